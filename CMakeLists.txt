@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/holdback/status.h version_line REGEX "define HBK_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(holdback VERSION ${version} LANGUAGES C CXX)
+
+option(HOLDBACK_TESTS "Build the C tests and benchmarks" OFF)
+option(HOLDBACK_WERROR "Make warnings errors" OFF)
+option(HOLDBACK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(holdback_command ${command_sources})
+target_link_libraries(holdback_command PRIVATE holdback_static)
+set_target_properties(holdback_command PROPERTIES OUTPUT_NAME holdback LINKER_LANGUAGE C)
+
+include(cmake/install.cmake)
+
+if(HOLDBACK_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,43 @@
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+set(kernel_sources ${library_sources})
+list(FILTER kernel_sources INCLUDE REGEX "\\.kernel\\.c$")
+list(FILTER library_sources EXCLUDE REGEX "\\.kernel\\.c$")
+
+file(GLOB operation_sources CONFIGURE_DEPENDS src/api/operations/*.c)
+set(operation_list "")
+foreach(source ${operation_sources})
+  get_filename_component(name ${source} NAME_WE)
+  string(APPEND operation_list "HBK_OPERATION(${name})\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/operations.inc CONTENT "${operation_list}")
+
+add_library(holdback_internal INTERFACE)
+target_include_directories(holdback_internal INTERFACE include src ${CMAKE_BINARY_DIR}/generated)
+target_include_directories(holdback_internal SYSTEM INTERFACE ${dependency_includes})
+
+add_library(holdback_objects OBJECT ${library_sources})
+target_link_libraries(holdback_objects PRIVATE holdback_internal)
+set(objects $<TARGET_OBJECTS:holdback_objects>)
+
+if(kernel_sources)
+  foreach(isa ${instruction_sets})
+    string(TOUPPER ${isa} upper_isa)
+    add_library(holdback_${isa} OBJECT ${kernel_sources})
+    target_link_libraries(holdback_${isa} PRIVATE holdback_internal)
+    target_compile_options(holdback_${isa} PRIVATE ${${isa}_flags})
+    target_compile_definitions(holdback_${isa} PRIVATE HBK_FOR_${upper_isa})
+    list(APPEND objects $<TARGET_OBJECTS:holdback_${isa}>)
+  endforeach()
+endif()
+
+add_library(holdback_static STATIC ${objects})
+add_library(holdback SHARED ${objects})
+foreach(library holdback holdback_static)
+  target_link_libraries(${library} PRIVATE ${dependency_libraries})
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME holdback LINKER_LANGUAGE C)
+endforeach()
+set_target_properties(holdback PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_options(holdback PRIVATE LINKER:--no-undefined)

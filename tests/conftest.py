@@ -1,0 +1,51 @@
+"""Fixtures for tests that run the command as a user would."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMAND = Path(os.environ.get("HOLDBACK_COMMAND", ROOT / "build" / "holdback")).resolve()
+PUBLIC_DATA = Path(os.environ.get("HOLDBACK_DATA", ROOT.parent / "shared" / "data"))
+
+
+class Command:
+    path = COMMAND
+
+    def run(self, *words, status=0, **options):
+        done = subprocess.run(
+            [self.path, *map(str, words)], capture_output=True, text=True, check=False, **options
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.run(*words, "--json", **options).stdout)
+
+    def rows(self, *words, **options):
+        return list(csv.DictReader(io.StringIO(self.run(*words, **options).stdout)))
+
+    def error(self, *words, status=1, **options):
+        """The one line that a failing command prints."""
+        message = self.run(*words, status=status, **options).stderr
+        assert message.count("\n") == 1, message
+        return message
+
+
+@pytest.fixture(scope="session")
+def cli():
+    return Command()
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data sets. Without it a test is skipped, or fails in CI."""
+    if not PUBLIC_DATA.is_dir():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"no public data in {PUBLIC_DATA}; HOLDBACK_DATA names another folder")
+    return PUBLIC_DATA
