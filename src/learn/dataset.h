@@ -1,0 +1,25 @@
+/* What every learner is given. */
+#ifndef HBK_LEARN_DATASET_H
+#define HBK_LEARN_DATASET_H
+
+#include "model/task.h"
+#include "table/table.h"
+
+/* A view: it owns nothing. */
+typedef struct hbk_dataset {
+    const hbk_table *features; /* HBK_NUMBER (perhaps as `floats`) and HBK_CATEGORY columns */
+    const double *targets;     /* finite: a value, or a class counted from 0 */
+    const double *weights;     /* finite and not negative, or NULL for all 1; 0 leaves a row out */
+    hbk_model_task task;
+    size_t class_count; /* read only where the task is HBK_MULTICLASS */
+} hbk_dataset;
+
+static inline double hbk_weight_at(const hbk_dataset *data, size_t row) {
+    return data->weights ? data->weights[row] : 1;
+}
+
+static inline size_t hbk_dataset_outputs(const hbk_dataset *data) {
+    return hbk_task_outputs(data->task, data->class_count);
+}
+
+#endif
