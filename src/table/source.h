@@ -15,6 +15,7 @@ typedef struct hbk_want {
     const char *name;
     hbk_type type;
     bool floats_allowed;
+    bool exact; /* fail rather than round a long integer */
 
     /* For a category: code against these levels and add none. Other levels become HBK_UNSEEN_CODE,
      * so that memory does not grow with the file. */
@@ -46,13 +47,18 @@ struct hbk_source {
     const char *origin; /* the file's name, for messages */
     size_t column_count;
     const char *const *names;
-    hbk_arena arena; /* freed after `close`, so it may hold the source itself */
+    const hbk_type *stored;   /* each column's own type; NULL where all is text, as in a file */
+    const hbk_type *declared; /* by `--type`, else HBK_ANY; or NULL */
+    hbk_arena arena;          /* freed after `close`, so it may hold the source itself */
 };
 
 /* Finds a column by its exact name, or else in another letter case or composition. The error
  * names the file and suggests a column. */
 HBK_MUST_USE hbk_status hbk_source_find(const hbk_source *source, const char *name, size_t *column,
                                         hbk_error *error);
+
+/* How to ask for a column that is only to be written out again, so that nothing of it is lost. */
+hbk_want hbk_source_verbatim(const hbk_source *source, size_t column);
 
 /* Starts reading batches whose columns are `wants`, in that order. */
 HBK_MUST_USE hbk_status hbk_source_select(hbk_source *source, const hbk_want *wants, size_t count,

@@ -1,0 +1,78 @@
+#include "table/canonical.h"
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <utf8proc.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static bool is_space(char byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static bool is_no_break_space(const char *bytes) {
+    return bytes[0] == '\xC2' && bytes[1] == '\xA0';
+}
+
+hbk_text hbk_trim(hbk_text text) {
+    const char *start = text.bytes, *end = start + text.length;
+    while (start < end && (is_space(*start) || (end - start > 1 && is_no_break_space(start))))
+        start += is_space(*start) ? 1 : 2;
+    while (start < end && (is_space(end[-1]) || (end - start > 1 && is_no_break_space(end - 2))))
+        end -= is_space(end[-1]) ? 1 : 2;
+    return (hbk_text){start, (size_t)(end - start)};
+}
+
+static hbk_text without_zero_fraction(hbk_text text) {
+    const size_t first = text.bytes[0] == '-';
+    size_t point = first;
+    while (point < text.length && text.bytes[point] >= '0' && text.bytes[point] <= '9')
+        point++;
+    if (point == first || point + 1 >= text.length || text.bytes[point] != '.')
+        return text;
+    for (size_t i = point + 1; i < text.length; i++)
+        if (text.bytes[i] != '0')
+            return text;
+    return (hbk_text){text.bytes, point};
+}
+
+static hbk_text composed(hbk_text text, hbk_level_buffer *buffer) {
+    /* Everything below U+0300, whose first byte is 0xCC, is composed already. */
+    size_t plain = 0;
+    while (plain < text.length && (unsigned char)text.bytes[plain] < 0xCC)
+        plain++;
+    if (plain == text.length)
+        return text;
+    const utf8proc_option_t options = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+    const utf8proc_ssize_t room = HBK_COUNT(buffer->characters) - 1;
+    utf8proc_ssize_t length =
+        utf8proc_decompose((const utf8proc_uint8_t *)text.bytes, (utf8proc_ssize_t)text.length,
+                           buffer->characters, room, options);
+    if (length < 0 || length > room)
+        return text;
+    length = utf8proc_reencode(buffer->characters, length, options);
+    return length < 0 ? text : (hbk_text){(const char *)buffer->characters, (size_t)length};
+}
+
+hbk_text hbk_canonical(hbk_text text, hbk_level_buffer *buffer) {
+    text = hbk_trim(text);
+    if (text.length == 0)
+        return text;
+    if (text.length == 4 && (!memcmp(text.bytes, "True", 4) || !memcmp(text.bytes, "TRUE", 4)))
+        return hbk_text_of("true");
+    if (text.length == 5 && (!memcmp(text.bytes, "False", 5) || !memcmp(text.bytes, "FALSE", 5)))
+        return hbk_text_of("false");
+    return composed(without_zero_fraction(text), buffer);
+}
+
+hbk_text hbk_canonical_number(double number, hbk_level_buffer *buffer) {
+    char *text = (char *)buffer->characters;
+    return (hbk_text){text, hbk_print_number(number, text)};
+}
+
+uint64_t hbk_level_key(hbk_text level) {
+    const uint64_t hash = XXH3_64bits(level.bytes, level.length);
+    return hash ? hash : 1;
+}
