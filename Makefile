@@ -1,0 +1,67 @@
+# The front door. CMake does the building.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+VENV := build/venv
+PYTHON := $(VENV)/bin/python
+BENCH_PYTHON := build/bench/venv/bin/python
+CONFIGURE := cmake -S . --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)
+COMPILE = cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
+DEVELOPMENT = -DHOLDBACK_TESTS=ON
+
+.PHONY: all demo test lint sanitize bench quality coverage install clean development
+.NOTPARALLEL:
+
+all:
+	@$(CONFIGURE) -B $(BUILD)
+	@$(call COMPILE,$(BUILD))
+
+demo:
+	@scripts/install-packages build
+	@$(MAKE) --no-print-directory all
+	@HOLDBACK=$(BUILD)/holdback examples/demo.sh
+
+test: development
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure
+	PYTHONPATH=build/python $(PYTHON) -m pytest
+
+lint: development
+	@scripts/install-packages lint
+	scripts/lint $(VENV)/bin
+
+sanitize: $(VENV)/ready
+	@$(CONFIGURE) -B build/sanitize -DHOLDBACK_TESTS=ON -DHOLDBACK_SANITIZE=ON
+	@$(call COMPILE,build/sanitize)
+	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
+	HOLDBACK_COMMAND=build/sanitize/holdback $(PYTHON) -m pytest tests/command -m "not heavy"
+
+# ROWS picks some of the jobs, as in `make bench ROWS="csv boosting"`.
+bench: development build/bench/venv/ready
+	PYTHONPATH=build/python $(BENCH_PYTHON) bench/speed.py $(ROWS)
+
+quality: development build/bench/venv/ready
+	$(BENCH_PYTHON) bench/quality.py
+
+coverage: development
+	build/bench/bench_coverage
+	build/bench/bench_coverage_estimate
+
+install: all
+	cmake --install $(BUILD)
+
+clean:
+	rm -rf build
+
+development: $(VENV)/ready
+	@$(CONFIGURE) -B build $(DEVELOPMENT)
+	@$(call COMPILE,build)
+
+$(VENV)/ready: tests/requirements.txt scripts/install-packages
+build/bench/venv/ready: bench/requirements.txt
+$(VENV)/ready build/bench/venv/ready:
+	@scripts/install-packages build test
+	@echo "Installing the Python packages of $(filter %.txt,$^) in $(@D)"
+	@python3 -m venv $(@D)
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check -r $(filter %.txt,$^)
+	@touch $@
