@@ -3,6 +3,7 @@
 #define HBK_API_MODELS_H
 
 #include "api/operation.h"
+#include "base/file.h"
 #include "model/model.h"
 
 /* Opens MODEL: a file of ours or of another library's, or a model in memory. It lasts until the
@@ -18,9 +19,9 @@ struct hbk_import_names;
 HBK_MUST_USE hbk_status hbk_model_load_named(const char *path, const struct hbk_import_names *names,
                                              hbk_model **model, hbk_error *error);
 
-/* Checks and copies a draft into `call->outputs->model`, and writes it to `path` unless that is
- * NULL. Call it last: the file is replaced at once. */
-HBK_MUST_USE hbk_status hbk_deliver_model(hbk_call *call, const hbk_model *draft, const char *path,
+/* Checks and copies a draft into `call->outputs->model`, and writes it to `file`, which is NULL or
+ * what `hbk_open_output` opened before the long work began. */
+HBK_MUST_USE hbk_status hbk_deliver_model(hbk_call *call, const hbk_model *draft, hbk_file *file,
                                           hbk_error *error);
 
 #endif
