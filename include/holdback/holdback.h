@@ -9,6 +9,7 @@
 #include <holdback/model.h>
 #include <holdback/operation.h>
 #include <holdback/result.h>
+#include <holdback/score.h>
 #include <holdback/status.h>
 
 #endif
