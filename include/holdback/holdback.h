@@ -5,6 +5,7 @@
 #ifndef HOLDBACK_HOLDBACK_H
 #define HOLDBACK_HOLDBACK_H
 
+#include <holdback/blueprint.h>
 #include <holdback/context.h>
 #include <holdback/model.h>
 #include <holdback/operation.h>
