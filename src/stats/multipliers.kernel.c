@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/vector/core.h"
+#include "stats/key_index.h"
 
 #include <math.h>
 
@@ -11,13 +12,6 @@ enum {
 };
 
 typedef double wide __attribute__((vector_size(2 * HBK_VECTOR_BYTES), aligned(8), may_alias));
-
-/* The finaliser of SplitMix64. */
-HBK_INLINE uint64_t mix_wide(uint64_t bits) {
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
-}
 
 /* The finaliser of MurmurHash3. Philox would cost more than all that is done with the draws. */
 HBK_INLINE hbk_vu32 mix(hbk_vu32 bits) {
@@ -70,7 +64,7 @@ HBK_INLINE void draw(hbk_multiplier_law law, const hbk_multiplier_request *reque
     const size_t count = request->replicate_count;
     for (size_t g = 0; g < request->group_count; g++) {
         const uint64_t group = request->groups ? request->groups[g] : request->first_group + g;
-        const uint64_t key = mix_wide(group * 0x9e3779b97f4a7c15U + salt);
+        const uint64_t key = hbk_scramble(group * 0x9e3779b97f4a7c15U + salt);
         for (uint32_t r = 0; r < count; r += LANES, out += LANES) {
             const hbk_vu32 bits = mix(mix(lanes + (r + (uint32_t)key)) ^ (uint32_t)(key >> 32));
             const hbk_vf32 drawn = law == HBK_EXPONENTIAL ? negative_log(uniform(bits))
