@@ -7,6 +7,8 @@
 #include "base/result.h"
 #include "table/source.h"
 
+#include <math.h>
+
 enum {
     HBK_MOST_FEATURES = 1 << 24,
     HBK_MOST_LEVELS = 1 << 24 /* so that a float32 holds any code */
@@ -61,6 +63,13 @@ static inline bool hbk_feature_is_category(const hbk_feature *feature) {
     return feature->level_count > 0;
 }
 
+/* A cell of a number, time or category column as a predictor reads it: NaN where missing. */
+static inline double hbk_feature_at(const hbk_column *column, size_t row) {
+    if (column->type != HBK_CATEGORY)
+        return hbk_number_at(column, row);
+    return column->codes[row] < 0 ? (double)NAN : column->codes[row];
+}
+
 /* What to ask a source for: one want for each input, in order. */
 HBK_MUST_USE hbk_status hbk_featurizer_wants(const hbk_featurizer *featurizer, hbk_arena *arena,
                                              hbk_want **wants, hbk_error *error);
@@ -77,6 +86,11 @@ HBK_MUST_USE hbk_status hbk_featurizer_bind(const hbk_featurizer *featurizer,
  * HBK_FEATURE_CODE: use the feature's `level_count`. */
 HBK_MUST_USE hbk_status hbk_featurize(const hbk_featurizer *featurizer, const hbk_table *inputs,
                                       hbk_arena *arena, hbk_table *features, hbk_error *error);
+
+/* The same for one input, given its own `features` and as many `columns` to fill. */
+HBK_MUST_USE hbk_status hbk_featurize_input(const hbk_input *input, const hbk_feature *features,
+                                            const hbk_column *from, size_t rows, hbk_arena *arena,
+                                            hbk_column *columns, hbk_error *error);
 
 /* The same for one row, allocating nothing. `numbers[i]` is read for an input that is a number or
  * a time, and `texts[i]` for text or a category's canonical level. Where `texts` is NULL,

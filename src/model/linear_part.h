@@ -6,7 +6,8 @@
 #include "table/table.h"
 
 enum {
-    HBK_MOST_DEGREE = 100
+    HBK_MOST_DEGREE = 100,
+    HBK_MOST_PRODUCTS = 2000 /* powers and products in a polynomial */
 };
 
 /* A step of the recurrence of polynomials that are orthonormal on the training data:
@@ -47,6 +48,20 @@ typedef struct hbk_linear_part {
 
 static inline size_t hbk_term_slots(const hbk_term *term) {
     return term->kind == HBK_TERM_PRODUCT ? 1 : (size_t)term->size + 1;
+}
+
+/* Sets p[0] to p[degree]. */
+static inline void hbk_powers(const hbk_step *steps, size_t degree, double x, double *p) {
+    p[0] = 1;
+    for (size_t k = 0; k < degree; k++) {
+        const double before = k ? steps[k - 1].scale * p[k - 1] : 0;
+        p[k + 1] = x != x ? 0 : ((x - steps[k].centre) * p[k] - before) / steps[k].scale;
+    }
+}
+
+/* Counted from the first slot of a term of levels. */
+static inline size_t hbk_level_slot(const hbk_term *term, double code) {
+    return code >= 0 && code < term->size ? (size_t)code : term->size;
 }
 
 /* Adds to one row's margins. `features` is as `hbk_featurize_row` gives it. */

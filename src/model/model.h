@@ -14,6 +14,9 @@
 
 #include <stdatomic.h>
 
+/* Calibration takes a probability to be at least this. */
+#define HBK_LEAST_PROBABILITY 1e-6
+
 /* Applied to probabilities after the link: each log-probability (the log-odds, for two classes) is
  * multiplied by `slope` and has its shift added. Zeroed, there is none. */
 typedef struct hbk_calibration {
@@ -56,6 +59,7 @@ struct hbk_model {
     size_t note_count;
 
     const char *origin; /* the file that it came from, for messages; else NULL */
+    hbk_text file;      /* the bytes of its file, which its arrays point into; empty in a draft */
     _Atomic(hbk_cached *) cache[HBK_CACHE_SLOTS];
     hbk_arena arena; /* empty in a draft */
 };

@@ -28,6 +28,11 @@ typedef struct hbk_tree_builder {
 HBK_MUST_USE hbk_status hbk_trees_append(hbk_tree_builder *builder, const hbk_trees *more,
                                          double scale, hbk_error *error);
 
+/* Checks that `count` nodes form one tree that is not too deep, with every child after its parent,
+ * and finds its depth. `scratch` has room for `count`. */
+HBK_MUST_USE hbk_status hbk_tree_depth(const hbk_node *nodes, size_t count, uint16_t *scratch,
+                                       uint32_t *depth, hbk_error *error);
+
 /* The predictor whose margin is the sum of `shares[i]` times that of `parts[i]`. The parts read
  * the same features, and have the same outputs; the link is the first one's. */
 HBK_MUST_USE hbk_status hbk_predictor_blend(const hbk_predictor *parts, const double *shares,
