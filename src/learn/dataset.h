@@ -22,4 +22,25 @@ static inline size_t hbk_dataset_outputs(const hbk_dataset *data) {
     return hbk_task_outputs(data->task, data->class_count);
 }
 
+/* Regularisers are measured in rows, so weights need a scale. Small whole numbers count copies of
+ * a row. Any other weights are relative, and are divided by their mean. */
+typedef struct hbk_weighting {
+    size_t rows; /* whose weight is above 0 */
+    bool copies;
+    double unit;  /* the weight of one row */
+    double total; /* of the weights, in units */
+} hbk_weighting;
+
+/* O(rows). */
+hbk_weighting hbk_dataset_weighting(const hbk_dataset *data);
+
+/* What brings regression targets near 0 and 1, where single precision holds them well. */
+typedef struct hbk_target_scale {
+    double centre; /* the weighted mean */
+    double unit;   /* a power of two, near the mean distance from it */
+} hbk_target_scale;
+
+/* Some row must have a weight above 0. O(rows). */
+hbk_target_scale hbk_dataset_target_scale(const hbk_dataset *data);
+
 #endif

@@ -1,0 +1,54 @@
+/* The grower's passes over the rows of a node. */
+#ifndef HBK_LEARN_TREE_ROWS_H
+#define HBK_LEARN_TREE_ROWS_H
+
+#include "learn/tree/bins.h"
+#include "learn/tree/pair.h"
+
+/* A histogram has a slot of pairs for each feature, one pair a bin. Slots are padded so that their
+ * first bins do not compete for the same sets of the cache. */
+enum {
+    HBK_SLOT_PAIRS = HBK_MOST_BINS + 8,
+    HBK_ROWS_AHEAD = 24 /* row numbers are read this far past a list, to prefetch their cells */
+};
+
+/* Rows in rising order, and the pair of each. */
+typedef struct hbk_rows {
+    uint32_t *numbers;
+    hbk_pair *pairs; /* NULL for rows that only pass through a tree */
+    size_t count;
+} hbk_rows;
+
+typedef struct hbk_bin_set {
+    uint32_t words[HBK_MOST_BINS / 32];
+} hbk_bin_set;
+
+static inline bool hbk_bin_set_has(const hbk_bin_set *set, uint32_t bin) {
+    return set->words[bin / 32] >> bin % 32 & 1;
+}
+
+static inline hbk_rows hbk_rows_part(hbk_rows rows, size_t start, size_t count) {
+    return (hbk_rows){rows.numbers + start, rows.pairs ? rows.pairs + start : NULL, count};
+}
+
+/* How much of a slot is in use: whole vectors, equally many for every instruction set. */
+static inline size_t hbk_slot_width(const hbk_binning *binning) {
+    return (binning->count + 15) & ~15U;
+}
+
+/* Adds the rows' pairs to `histogram`, whose slot i is for `features[i]`. */
+HBK_DECLARE_KERNEL(void, hbk_add_rows,
+                   (const hbk_bins *bins, hbk_rows rows, const uint32_t *features, size_t count,
+                    hbk_pair *histogram));
+
+/* Adds `others` to `pairs`, or subtracts them. */
+HBK_DECLARE_KERNEL(void, hbk_add_pairs,
+                   (hbk_pair * pairs, const hbk_pair *others, size_t count, bool subtract));
+
+/* Puts first the rows whose bin in `column` is in `first`, and returns how many they are. Order is
+ * kept. The others pass through `spare`, so it is quickest when they are few. */
+HBK_DECLARE_KERNEL(size_t, hbk_partition_rows,
+                   (hbk_rows rows, const uint8_t *column, const hbk_bin_set *first,
+                    hbk_rows spare));
+
+#endif
