@@ -80,7 +80,7 @@ static void finish_leaves(const planting *self, plot *own) {
         hbk_grown_node *node = &own->tree.nodes[index];
         if (node->left)
             continue;
-        node->cover = hbk_hessian(node->sum) / row;
+        node->cover = (uint64_t)(hbk_hessian(node->sum) / row * HBK_COVER_OF_A_ROW);
         if (self->outputs == 1)
             node->value = mean_target(self, hbk_grower_rows(own->grower, index, 0), node->sum) /
                           (double)self->options->trees;

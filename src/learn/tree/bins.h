@@ -49,6 +49,10 @@ static inline size_t hbk_bins_origin(const hbk_bins *bins, size_t row) {
     return bins->origins ? bins->origins[row] : row;
 }
 
+static inline double hbk_bins_weight(const hbk_bins *bins, size_t row) {
+    return bins->weights ? bins->weights[row] : 1;
+}
+
 static inline uint8_t *hbk_bins_column(const hbk_bins *bins, size_t feature) {
     return bins->by_column + feature * bins->rows;
 }

@@ -28,10 +28,6 @@ typedef struct tally {
     double total;
 } tally;
 
-static double weight_of(const hbk_bins *bins, size_t row) {
-    return bins->weights ? bins->weights[row] : 1;
-}
-
 static hbk_status tally_numbers(const cutting *self, const hbk_column *column, hbk_arena *arena,
                                 tally *values, hbk_error *error) {
     uint32_t *rows = NULL;
@@ -52,7 +48,7 @@ static hbk_status tally_numbers(const cutting *self, const hbk_column *column, h
             values->keys[values->count] = values->keys[i];
             values->weights[values->count++] = 0;
         }
-        const double weight = rows ? weight_of(self->bins, rows[i]) : 1;
+        const double weight = rows ? hbk_bins_weight(self->bins, rows[i]) : 1;
         values->weights[values->count - 1] += weight;
         values->total += weight;
     }
@@ -118,7 +114,7 @@ static hbk_status choose_levels(const cutting *self, size_t feature, hbk_arena *
             continue;
         if (weights[code] == 0)
             seen[seen_count++] = (uint32_t)code;
-        weights[code] += weight_of(self->bins, row);
+        weights[code] += hbk_bins_weight(self->bins, row);
     }
     for (size_t i = 0; i < seen_count; i++)
         keys[i] = hbk_sort_key(-weights[seen[i]]);

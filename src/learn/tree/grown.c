@@ -68,7 +68,7 @@ hbk_status hbk_save_tree(const hbk_grown_tree *tree, const hbk_bins *bins, hbk_a
             saved->gains[i] = (float)(node->split.gain * tree->gain_unit);
         } else {
             saved->nodes[i] = (hbk_node){.value = node->value, .flags = HBK_NODE_LEAF};
-            saved->covers[i] = (float)node->cover;
+            saved->covers[i] = (float)HBK_MAX(node->cover, 1) / (float)HBK_COVER_OF_A_ROW;
         }
     }
     return HBK_OK;

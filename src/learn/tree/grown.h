@@ -5,6 +5,10 @@
 #include "learn/tree/split.h"
 #include "model/trees.h"
 
+enum {
+    HBK_COVER_OF_A_ROW = 1 << 30
+};
+
 typedef struct hbk_grown_node {
     hbk_split split;
     uint32_t left; /* the right child is next; 0 in a leaf */
@@ -12,7 +16,7 @@ typedef struct hbk_grown_node {
     hbk_pair sum;
     double value;    /* the grower's Newton step, which the learner makes into the leaf's value */
     float low, high; /* what monotone constraints allow it */
-    double cover;    /* set by the learner, in leaves */
+    uint64_t cover;  /* set by the learner, in leaves: HBK_COVER_OF_A_ROW for each row */
 } hbk_grown_node;
 
 /* Children come after their parents. Zeroed, it is ready to be grown into, again and again. */
