@@ -25,4 +25,15 @@ HBK_MUST_USE hbk_status hbk_score_inputs(hbk_context *context, const hbk_model *
                                          const hbk_table *inputs, hbk_scale scale, double *scores,
                                          hbk_error *error);
 
+/* The first of the greatest of a row's `count` scores. */
+static inline int32_t hbk_likeliest_class(const double *scores, size_t count) {
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        best = scores[i] > scores[best] ? i : best;
+    return (int32_t)best;
+}
+
+/* What a model's numbers are: "probability", "log-odds", "logit", "value" or "log of the value". */
+const char *hbk_scale_unit(const hbk_model *model, hbk_scale scale);
+
 #endif

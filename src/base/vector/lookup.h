@@ -1,0 +1,104 @@
+/* Tables read by a vector of indices, and the conversions that make such indices. */
+#ifndef HBK_BASE_VECTOR_LOOKUP_H
+#define HBK_BASE_VECTOR_LOOKUP_H
+
+#include "base/vector/core.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#if defined(HBK_FOR_AVX512)
+HBK_INLINE __m512d hbk_look_up_16(const double *table, __m512i indices) {
+    return _mm512_permutex2var_pd(_mm512_loadu_pd(table), indices, _mm512_loadu_pd(table + 8));
+}
+
+/* Defines the look-up in a table of `size` from those in its halves. */
+#define HBK_DEFINE_LOOK_UP(size, half)                                                             \
+    HBK_INLINE __m512d hbk_look_up_##size(const double *table, __m512i indices) {                  \
+        return _mm512_mask_blend_pd(_mm512_test_epi64_mask(indices, _mm512_set1_epi64(half)),      \
+                                    hbk_look_up_##half(table, indices),                            \
+                                    hbk_look_up_##half(table + (half), indices));                  \
+    }
+HBK_DEFINE_LOOK_UP(32, 16)
+HBK_DEFINE_LOOK_UP(64, 32)
+HBK_DEFINE_LOOK_UP(128, 64)
+HBK_DEFINE_LOOK_UP(256, 128)
+#endif
+
+/* `table[indices]`. `size` is a power of two, and best a constant. A whole vector may be read. */
+HBK_INLINE hbk_vf64 hbk_look_up_f64(const double *table, size_t size, hbk_vi64 indices) {
+    if (size == 1)
+        return hbk_splat_f64(*table);
+#if defined(HBK_FOR_AVX512)
+    const __m512i at = (__m512i)indices;
+    return size <= 8     ? _mm512_permutexvar_pd(at, _mm512_loadu_pd(table))
+           : size == 16  ? hbk_look_up_16(table, at)
+           : size == 32  ? hbk_look_up_32(table, at)
+           : size == 64  ? hbk_look_up_64(table, at)
+           : size == 128 ? hbk_look_up_128(table, at)
+           : size == 256 ? hbk_look_up_256(table, at)
+                         : _mm512_i64gather_pd(at, table, sizeof *table);
+#elif defined(HBK_FOR_AVX2)
+    return (hbk_vf64){table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
+#else
+    return (hbk_vf64){table[indices[0]], table[indices[1]]};
+#endif
+}
+
+/* The same, by one byte for each lane. */
+HBK_INLINE hbk_vf64 hbk_look_up_f64_by_bytes(const double *table, size_t size, const uint8_t *at) {
+#if defined(HBK_FOR_AVX512)
+    const __m128i bytes = _mm_loadl_epi64((const __m128i *)at);
+    return hbk_look_up_f64(table, size, (hbk_vi64)_mm512_cvtepu8_epi64(bytes));
+#elif defined(HBK_FOR_AVX2)
+    return hbk_look_up_f64(table, size, (hbk_vi64){at[0], at[1], at[2], at[3]});
+#else
+    return hbk_look_up_f64(table, size, (hbk_vi64){at[0], at[1]});
+#endif
+}
+
+/* Adds `value` to byte i of `bytes` where bit i of `bits` is set. */
+HBK_INLINE hbk_vu8 hbk_add_where_set(hbk_vu8 bytes, const uint8_t *bits, uint8_t value) {
+#if defined(HBK_FOR_AVX512)
+    uint64_t mask;
+    memcpy(&mask, bits, sizeof mask);
+    return (hbk_vu8)_mm512_mask_add_epi8((__m512i)bytes, mask, (__m512i)bytes,
+                                         _mm512_set1_epi8((char)value));
+#else
+    const uint64_t in_each_byte = 0x0101010101010101;
+#if defined(HBK_FOR_AVX2)
+    uint32_t mask;
+    memcpy(&mask, bits, sizeof mask);
+    const hbk_vu64 sources = {0, in_each_byte, 2 * in_each_byte, 3 * in_each_byte};
+    const hbk_vu8 spread =
+        (hbk_vu8)_mm256_shuffle_epi8((__m256i)hbk_splat_u32(mask), (__m256i)sources);
+#else
+    const hbk_vu8 spread = (hbk_vu8)(hbk_vu64){bits[0] * in_each_byte, bits[1] * in_each_byte};
+#endif
+    const hbk_vu8 own_bit = (hbk_vu8)hbk_splat_u64(0x8040201008040201);
+    return bytes + ((hbk_vu8)((spread & own_bit) == own_bit) & value);
+#endif
+}
+
+/* Twice `indices`, plus 1 where `a` is less than `b`: a step of a binary search. */
+HBK_INLINE hbk_vi64 hbk_append_is_less(hbk_vi64 indices, hbk_vf64 a, hbk_vf64 b) {
+#if defined(HBK_FOR_AVX512)
+    const __m512i doubled = (__m512i)(indices + indices);
+    return (hbk_vi64)_mm512_mask_add_epi64(doubled, _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), doubled,
+                                           _mm512_set1_epi64(1));
+#else
+    return indices + indices - (hbk_vi64)(a < b);
+#endif
+}
+
+/* Stores the low 16 bits of each lane. */
+HBK_INLINE void hbk_store_narrowed_u16(uint16_t *to, hbk_vi64 numbers) {
+#if defined(HBK_FOR_AVX512)
+    _mm_storeu_si128((__m128i *)to, _mm512_cvtepi64_epi16((__m512i)numbers));
+#else
+    for (size_t lane = 0; lane < HBK_LANES(int64_t); lane++)
+        to[lane] = (uint16_t)numbers[lane];
+#endif
+}
+
+#endif
