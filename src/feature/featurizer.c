@@ -16,8 +16,8 @@ hbk_status hbk_featurizer_wants(const hbk_featurizer *featurizer, hbk_arena *are
     return HBK_OK;
 }
 
-static hbk_status recode(const hbk_dictionary *levels, size_t rows, hbk_arena *arena,
-                         hbk_column *column, hbk_error *error) {
+hbk_status hbk_recode(const hbk_dictionary *levels, size_t rows, hbk_arena *arena,
+                      hbk_column *column, hbk_error *error) {
     int32_t *new_codes, *codes;
     HBK_TRY(HBK_NEW_UNSET(arena, new_codes, column->levels->count, error));
     HBK_TRY(HBK_NEW_UNSET(arena, codes, rows, error));
@@ -58,7 +58,7 @@ hbk_status hbk_featurizer_bind(const hbk_featurizer *featurizer, const hbk_table
                             input->name);
         columns[i] = *column;
         if (input->type == HBK_CATEGORY && column->levels != input->levels)
-            HBK_TRY(recode(input->levels, table->rows, arena, &columns[i], error));
+            HBK_TRY(hbk_recode(input->levels, table->rows, arena, &columns[i], error));
     }
     *inputs = *table;
     inputs->columns = columns;

@@ -74,6 +74,10 @@ static inline double hbk_feature_at(const hbk_column *column, size_t row) {
 HBK_MUST_USE hbk_status hbk_featurizer_wants(const hbk_featurizer *featurizer, hbk_arena *arena,
                                              hbk_want **wants, hbk_error *error);
 
+/* Gives a category column new codes, into `levels`; HBK_UNSEEN_CODE for a level not among them. */
+HBK_MUST_USE hbk_status hbk_recode(const hbk_dictionary *levels, size_t rows, hbk_arena *arena,
+                                   hbk_column *column, hbk_error *error);
+
 /* Picks the inputs out of `table` by exact name, and puts them in order. Categories are coded
  * again where their levels are not the input's own; nothing else is copied. */
 HBK_MUST_USE hbk_status hbk_featurizer_bind(const hbk_featurizer *featurizer,

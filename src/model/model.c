@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include <strings.h>
+
 /* A forest can be certain, and a certainty has no logarithm. */
 static double log_of(double probability) {
     return log(HBK_MAX(probability, HBK_LEAST_PROBABILITY));
@@ -27,6 +29,40 @@ void hbk_model_respond(const hbk_model *model, size_t rows, double *values) {
             values[row * outputs + k] =
                 values[row * outputs + k] * calibration->slope + calibration->shifts[k];
     hbk_link_apply(natural, outputs, rows, values);
+}
+
+hbk_status hbk_model_set_forecast(hbk_model *draft, const hbk_forecast *forecast, hbk_arena *arena,
+                                  hbk_error *error) {
+    const hbk_featurizer *featurizer = &draft->featurizer;
+    size_t i = 0;
+    while (i < featurizer->input_count &&
+           strcasecmp(featurizer->inputs[i].name, forecast->label) != 0)
+        i++;
+    if (i == featurizer->input_count || featurizer->inputs[i].type != HBK_NUMBER)
+        return HBK_FAIL(error, HBK_BAD_DATA,
+                        "'%s' is not a number that varies, so it cannot be forecast",
+                        forecast->label);
+    if (draft->predictor.link != HBK_LINK_IDENTITY)
+        return HBK_FAIL(error, HBK_BAD_USAGE,
+                        "a change can be negative, so a forecast cannot use Poisson loss");
+
+    /* The usual value stands in before a series has any. */
+    const double usual =
+        draft->profile.inputs ? draft->profile.inputs[i].quantiles[HBK_PROFILE_QUANTILES / 2] : 0;
+    const hbk_term term = {HBK_TERM_POWERS, (uint32_t)featurizer->inputs[i].first_feature,
+                           .size = 1};
+    const hbk_linear_part last = {.term_count = 1,
+                                  .step_count = 1,
+                                  .slot_count = 2,
+                                  .outputs = 1,
+                                  .terms = &term,
+                                  .steps = &(hbk_step){usual, 1},
+                                  .weights = (const double[]){1, 0},
+                                  .means = (const double[]){0}};
+    const hbk_predictor parts[] = {draft->predictor,
+                                   {1, HBK_LINK_IDENTITY, &usual, .linear = last}};
+    draft->forecast = *forecast;
+    return hbk_predictor_blend(parts, (const double[]){1, 1}, 2, arena, &draft->predictor, error);
 }
 
 hbk_cached *hbk_model_cached(const hbk_model *model, size_t slot) {

@@ -1,0 +1,20 @@
+/* Deciding what a column is good for, from its name and its rows with weight. */
+#ifndef HBK_LEARN_COLUMN_KIND_H
+#define HBK_LEARN_COLUMN_KIND_H
+
+#include "table/table.h"
+
+typedef enum hbk_column_kind {
+    HBK_COLUMN_USABLE,
+    HBK_COLUMN_FREE_TEXT, /* a category whose levels hardly repeat, but whose words may */
+    HBK_COLUMN_CONSTANT,
+    HBK_COLUMN_IDENTIFIER,
+} hbk_column_kind;
+
+HBK_MUST_USE hbk_status hbk_column_kind_of(const hbk_column *column, const uint32_t *rows,
+                                           size_t count, hbk_column_kind *kind, hbk_error *error);
+
+/* True if the given rows differ, if only in being missing. */
+bool hbk_column_varies(const hbk_column *column, const uint32_t *rows, size_t count);
+
+#endif
