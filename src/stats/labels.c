@@ -43,6 +43,18 @@ int hbk_truth_of(const char *word) {
                                                            : -1;
 }
 
+int hbk_decision_of(const char *word, bool inverted) {
+    static const char *const block[] = {"block",  "blocked", "decline",  "declined", "deny",
+                                        "denied", "reject",  "rejected", "refuse",   "refused"};
+    static const char *const allow[] = {"allow",  "allowed",  "approve", "approved",
+                                        "accept", "accepted", "pass",    "passed"};
+    if (hbk_class_named(block, HBK_COUNT(block), word) >= 0)
+        return !inverted;
+    if (hbk_class_named(allow, HBK_COUNT(allow), word) >= 0)
+        return inverted;
+    return hbk_truth_of(word);
+}
+
 /* Above 0 for a word that names the event, below 0 for one that names its absence. */
 static int leaning(const char *word) {
     static const char *const event[] = {"positive", "pos",      "fraud",     "fraudulent", "spam",

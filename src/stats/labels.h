@@ -43,4 +43,8 @@ int32_t hbk_class_named(const char *const *names, size_t count, const char *name
 /* 1 for true, yes, 1 and the like; 0 for false, no, 0 and the like; else -1. */
 int hbk_truth_of(const char *word);
 
+/* The same, and 1 for block, decline and the like, and 0 for allow, approve and the like; those
+ * words count the other way round if `inverted`. */
+int hbk_decision_of(const char *word, bool inverted);
+
 #endif

@@ -129,31 +129,18 @@ static hbk_status enter_values(const entry *in, hbk_error *error) {
     return HBK_OK;
 }
 
-/* 1 for a word that means "block" or, if `inverted`, "let through"; 0 for the opposite; else -1. */
-static int decision_of(const char *word, bool inverted) {
-    static const char *const block[] = {"block",  "blocked", "decline",  "declined", "deny",
-                                        "denied", "reject",  "rejected", "refuse",   "refused"};
-    static const char *const allow[] = {"allow",  "allowed",  "approve", "approved",
-                                        "accept", "accepted", "pass",    "passed"};
-    if (hbk_class_named(block, HBK_COUNT(block), word) >= 0)
-        return !inverted;
-    if (hbk_class_named(allow, HBK_COUNT(allow), word) >= 0)
-        return inverted;
-    return hbk_truth_of(word);
-}
-
 /* Sets `mark` on the rows where the column says yes. */
 static hbk_status enter_decisions(const entry *in, size_t role, uint8_t mark, hbk_error *error) {
     const hbk_column *column = &in->columns[role];
     int meanings[64];
     const size_t known = HBK_MIN(column->levels->count, HBK_COUNT(meanings));
     for (size_t code = 0; code < known; code++)
-        meanings[code] = decision_of(hbk_dictionary_level(column->levels, (int32_t)code).bytes,
-                                     role == OBSERVED);
+        meanings[code] = hbk_decision_of(hbk_dictionary_level(column->levels, (int32_t)code).bytes,
+                                         role == OBSERVED);
     for (size_t i = 0; i < in->rows.count; i++) {
         const int meaning = (size_t)column->codes[i] < known
                                 ? meanings[column->codes[i]]
-                                : decision_of(hbk_text_at(column, i).bytes, role == OBSERVED);
+                                : hbk_decision_of(hbk_text_at(column, i).bytes, role == OBSERVED);
         if (meaning < 0)
             return FAIL_IN(in, role, i, error,
                            "'%.*s' is not a decision; use 1 or 0, true or false, allow or block",

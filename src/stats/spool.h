@@ -47,6 +47,12 @@ typedef struct hbk_rows {
     ((offsetof(hbk_rows, member) - offsetof(hbk_rows, fields)) / sizeof(void *))
 #define HBK_KEEP(member) ((uint32_t)1 << HBK_FIELD(member))
 
+/* One model's fields: its scores alone, or all of them. */
+static inline uint32_t hbk_guess_fields(size_t model, bool all) {
+    const size_t width = sizeof(hbk_guesses) / sizeof(double *);
+    return (all ? (1U << width) - 1 : 1) << (HBK_FIELD(models) + model * width);
+}
+
 /* Set the first three members, and zero the rest. */
 typedef struct hbk_spool {
     hbk_arena *arena;
