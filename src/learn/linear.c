@@ -44,8 +44,9 @@ static double default_l2(const hbk_basis *basis, double l1) {
     for (size_t t = 0; t < basis->part.term_count; t++)
         has_levels |= basis->part.terms[t].kind == HBK_TERM_LEVELS;
     const hbk_design *design = &basis->design;
-    return l1 == 0 && (design->data->task != HBK_REGRESSION || has_levels ||
-                       design->columns > design->row_count);
+    const bool needed =
+        design->data->task != HBK_REGRESSION || has_levels || design->columns > design->row_count;
+    return needed && l1 == 0 ? hbk_dataset_weighting(design->data).unit : 0;
 }
 
 static hbk_status solve(const hbk_job *job, const hbk_design *design, double *coefficients,

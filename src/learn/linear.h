@@ -15,7 +15,7 @@
 
 typedef struct hbk_linear_options {
     double l1;
-    double l2;      /* NaN: 0 for least squares on numbers alone, and otherwise 1 */
+    double l2; /* NaN: 0 with l1 or for least squares on numbers alone; else one row's weight */
     int64_t degree; /* above 1: every power and product of the numbers, up to this degree */
 } hbk_linear_options;
 
