@@ -16,6 +16,12 @@ const hbk_option hbk_forest_options_declared[] = {
     {"split_features", HBK_OPTION_INTEGER, FIELD(split_features), "N",
      "features tried at each split (default: their square root, or half for regression)",
      .least = 1, .most = 1e7},
+    {"shrinkage", HBK_OPTION_NUMBER, FIELD(shrinkage), "ROWS",
+     "how hard the splits of small nodes are damped (default: 5 for two classes, else 0)",
+     .least = 0, .most = 1e9},
+    {"level_cost", HBK_OPTION_NUMBER, FIELD(level_cost), "X",
+     "what a category's split must gain for each level; chance gains about 1", .fallback = "1",
+     .least = 0, .most = 1e3},
     {"bins", HBK_OPTION_INTEGER, FIELD(bins), "N", "the most intervals that a number is cut into",
      .fallback = "255", .least = 2, .most = HBK_MOST_BINS - 1},
     {"sampling", HBK_OPTION_CHOICE, FIELD(sampling), "HOW", "how each tree's rows are drawn",
@@ -24,7 +30,8 @@ const hbk_option hbk_forest_options_declared[] = {
 };
 
 enum {
-    ROWS_FOR_EACH_IN_A_LEAF = 25000
+    ROWS_FOR_EACH_IN_A_LEAF = 25000,
+    BINARY_SHRINKAGE = 5
 };
 
 /* Where one thread grows its trees. */
@@ -42,6 +49,7 @@ typedef struct planting {
     size_t outputs;
     hbk_bins bins;
     hbk_growth growth;
+    double shrinkage;
     float *targets; /* classes; or centred, and scaled to about 1 */
     double largest; /* magnitude of a target */
     hbk_saved_tree *saved;
@@ -74,17 +82,32 @@ static double mean_target(const planting *self, hbk_rows rows, hbk_pair sum) {
     return first + excess;
 }
 
-static void finish_leaves(const planting *self, plot *own) {
+/* Sets every node's cover, and with one output its mean. */
+static void measure_nodes(const planting *self, plot *own) {
     const double row = hbk_grower_sample(own->grower)->scale.hessian;
-    for (size_t index = 0; index < own->tree.count; index++) {
-        hbk_grown_node *node = &own->tree.nodes[index];
-        if (node->left)
-            continue;
+    hbk_grown_node *nodes = own->tree.nodes;
+    for (size_t index = own->tree.count; index-- > 0;) {
+        hbk_grown_node *node = &nodes[index];
         node->cover = (uint64_t)(hbk_hessian(node->sum) / row * HBK_COVER_OF_A_ROW);
-        if (self->outputs == 1)
-            node->value = mean_target(self, hbk_grower_rows(own->grower, index, 0), node->sum) /
-                          (double)self->options->trees;
+        if (node->left) {
+            const hbk_grown_node *left = &nodes[node->left], *right = left + 1;
+            const double share = (double)hbk_hessian(right->sum) / hbk_hessian(node->sum);
+            node->value = left->value + share * (right->value - left->value);
+        } else if (self->outputs == 1)
+            node->value = mean_target(self, hbk_grower_rows(own->grower, index, 0), node->sum);
     }
+}
+
+/* Hierarchical shrinkage (Agarwal et al. 2022): the change of mean at a split of n rows counts for
+ * n / (n + shrinkage). So no probability is 0 on the word of a few rows. `pull` is how far the
+ * node's value stands from its mean. */
+static void shrink_from(const planting *self, hbk_grown_node *nodes, size_t index, double pull) {
+    hbk_grown_node *node = &nodes[index];
+    const double rows = (double)node->cover / HBK_COVER_OF_A_ROW;
+    const double damping = self->shrinkage > 0 ? self->shrinkage / (rows + self->shrinkage) : 0;
+    for (size_t child = node->left; node->left && child < node->left + 2U; child++)
+        shrink_from(self, nodes, child, pull + damping * (node->value - nodes[child].value));
+    node->value = (node->value + pull) / (double)self->options->trees;
 }
 
 static bool has_one_class(hbk_rows rows) {
@@ -167,7 +190,9 @@ static hbk_status grow_one(planting *self, plot *own, size_t index, hbk_error *e
                                    .random = hbk_random_stream(self->job.seed, "forest", index)};
     hbk_saved_tree *saved = &self->saved[index];
     HBK_TRY(hbk_grow_tree(own->grower, &sampling, &own->arena, &own->tree, error));
-    finish_leaves(self, own);
+    measure_nodes(self, own);
+    if (self->outputs == 1)
+        shrink_from(self, own->tree.nodes, 0, 0);
     HBK_TRY(hbk_save_tree(&own->tree, &self->bins, &own->arena, saved, error));
     if (self->outputs > 1)
         HBK_TRY(save_class_shares(self, own, saved, error));
@@ -210,12 +235,13 @@ static hbk_growth growth_of(const planting *self) {
     const size_t tried =
         options->split_features == HBK_UNSET ? usual : (size_t)options->split_features;
     return (hbk_growth){.max_depth = (size_t)options->max_depth,
-                        .tree_features = features,
-                        .split_features = HBK_MIN(tried, features),
+                        .tree_share = 1,
+                        .split_features = tried,
                         .min_leaf = isnan(options->min_leaf)
                                         ? ceil(self->bins.weighting.total / ROWS_FOR_EACH_IN_A_LEAF)
                                         : options->min_leaf,
                         .most_step = INFINITY,
+                        .level_cost = options->level_cost,
                         .classes = self->outputs > 1 ? self->outputs : 0,
                         .targets = self->targets};
 }
@@ -232,9 +258,15 @@ static void count_votes(const planting *self) {
 static hbk_status plant(planting *self, hbk_arena *arena, hbk_forest *forest, hbk_error *error) {
     const size_t trees = (size_t)self->options->trees, rows = self->data->features->rows;
     hbk_arena *scratch = self->job.arena;
+    if (self->outputs > 1 && self->options->shrinkage > 0)
+        return HBK_FAIL(error, HBK_BAD_USAGE, "shrinkage: a forest of %zu classes takes none",
+                        self->outputs);
     HBK_TRY(hbk_bin(&self->job, self->data, (size_t)self->options->bins, &self->bins, error));
     HBK_TRY(prepare_targets(self, error));
     self->growth = growth_of(self);
+    self->shrinkage = self->options->shrinkage;
+    if (isnan(self->shrinkage))
+        self->shrinkage = self->data->task == HBK_BINARY ? BINARY_SHRINKAGE : 0;
     if (self->options->out_of_bag) {
         HBK_TRY(HBK_NEW(arena, self->votes, rows * self->outputs, error));
         HBK_TRY(HBK_NEW(scratch, self->voters, rows, error));

@@ -11,7 +11,9 @@ typedef struct hbk_forest_options {
     int64_t trees, max_depth, bins;
     int64_t split_features; /* HBK_UNSET: chosen by the task */
     double min_leaf;        /* NaN: chosen by the number of rows */
-    int sampling;           /* an hbk_forest_sampling */
+    double shrinkage;       /* NaN: chosen by the task */
+    double level_cost;
+    int sampling; /* an hbk_forest_sampling */
 
     bool out_of_bag; /* not declared: the caller sets it to get `hbk_forest.out_of_bag` */
 } hbk_forest_options;

@@ -1,6 +1,7 @@
 #include "learn/boost/loss.h"
 
 #include "base/sort.h"
+#include "learn/tree/rows.h"
 
 #include <math.h>
 
@@ -159,7 +160,7 @@ static void start_classes(const hbk_dataset *data, const hbk_bins *bins, const d
 hbk_status hbk_standing_start(const hbk_dataset *data, const hbk_bins *bins, const hbk_loss *loss,
                               const double *initial, hbk_arena *arena, hbk_standing *standing,
                               double *base, hbk_error *error) {
-    const size_t stride = (bins->rows + 15) & ~(size_t)15;
+    const size_t stride = hbk_whole_vectors(bins->rows);
     *standing =
         (hbk_standing){.loss = *loss, .stride = stride, .margin_unit = 1, .gradient_unit = 1};
     memset(base, 0, loss->outputs * sizeof *base);

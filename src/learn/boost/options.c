@@ -12,25 +12,25 @@ const hbk_option hbk_boost_options_declared[] = {
     {"max_depth", HBK_OPTION_INTEGER, FIELD(max_depth), "N", "the most splits on a row's path",
      .fallback = "6", .least = 1, .most = HBK_MOST_DEPTH},
     {"min_leaf", HBK_OPTION_NUMBER, FIELD(min_leaf), "ROWS",
-     "the least hessian in a leaf, in average rows", .fallback = "5", .least = 1, .most = 1e9},
+     "the least hessian in a leaf, in average rows", .fallback = "3", .least = 1, .most = 1e9},
     {"l1", HBK_OPTION_NUMBER, FIELD(l1), "X", "the penalty on a leaf's absolute value",
      .fallback = "0", .least = 0, .most = 1e18},
     {"l2", HBK_OPTION_NUMBER, FIELD(l2), "X", "the penalty on half of a leaf's squared value",
-     .fallback = "1", .least = 0, .most = 1e18},
+     .fallback = "0.1", .least = 0, .most = 1e18},
     {"shrinkage", HBK_OPTION_NUMBER, FIELD(shrinkage), "ROWS",
-     "how hard a node's value is pulled toward its parent's", .fallback = "0", .least = 0,
+     "how hard a node's value is pulled toward its parent's", .fallback = "30", .least = 0,
      .most = 1e9},
     {"noise", HBK_OPTION_NUMBER, FIELD(noise), "X",
-     "randomness in the choice of splits, in standard errors", .fallback = "0", .least = 0,
+     "randomness in the choice of splits, in standard errors", .fallback = "0.4", .least = 0,
      .most = 1e3},
     {"row_share", HBK_OPTION_NUMBER, FIELD(row_share), "SHARE", "of the rows, drawn for each tree",
      .fallback = "1", .least = 1e-3, .most = 1},
     {"column_share", HBK_OPTION_NUMBER, FIELD(column_share), "SHARE",
      "of the features, drawn for each tree", .fallback = "1", .least = 1e-6, .most = 1},
     {"split_share", HBK_OPTION_NUMBER, FIELD(split_share), "SHARE",
-     "of a tree's features, drawn for each split", .fallback = "1", .least = 1e-6, .most = 1},
+     "of a tree's features, drawn for each split", .fallback = "0.5", .least = 1e-6, .most = 1},
     {"level_cost", HBK_OPTION_NUMBER, FIELD(level_cost), "X",
-     "what a category's split must gain for each level; chance gains about 0.6", .fallback = "0.6",
+     "what a category's split must gain for each level; chance gains about 0.6", .fallback = "0.7",
      .least = 0, .most = 1e3},
     {"level_smoothing", HBK_OPTION_NUMBER, FIELD(level_smoothing), "ROWS",
      "how hard a level's mean is pulled toward its node's when levels are ordered",
@@ -68,10 +68,6 @@ static hbk_status constrain(const hbk_table *features, const char *name, int8_t 
     return HBK_FAIL(error, HBK_BAD_USAGE, "%s: no feature is named '%s'", option, name);
 }
 
-static size_t share_of(size_t count, double share) {
-    return HBK_MIN(count, (size_t)HBK_MAX(1, lround((double)count * share)));
-}
-
 /* Where hessians vanish, a Newton step on a logarithmic scale could be of any size. */
 static double most_step_for(hbk_loss_kind kind) {
     if (kind == HBK_POISSON_DEVIANCE)
@@ -82,10 +78,10 @@ static double most_step_for(hbk_loss_kind kind) {
 hbk_status hbk_boost_growth(const hbk_boost_options *options, const hbk_table *features,
                             const hbk_standing *standing, hbk_arena *arena, hbk_growth *growth,
                             hbk_error *error) {
-    const size_t tree_features = share_of(features->column_count, options->column_share);
+
     *growth = (hbk_growth){.max_depth = (size_t)options->max_depth,
-                           .tree_features = tree_features,
-                           .split_features = share_of(tree_features, options->split_share),
+                           .tree_share = options->column_share,
+                           .split_share = options->split_share,
                            .min_leaf = options->min_leaf,
                            .most_step = most_step_for(standing->loss.kind),
                            .l1 = options->l1 / standing->gradient_unit,

@@ -5,7 +5,7 @@
 enum {
     /* The lighter child is grown first, so each waiting histogram halves a sum below 2^31. */
     MOST_WAITING = 33,
-    NOISE_DRAWS = 4096,
+
     PROBES = 7
 };
 
@@ -15,25 +15,18 @@ struct hbk_grower {
     const hbk_bins *bins;
     const hbk_growth *growth;
     hbk_sample sample;
+    hbk_search search;
 
     /* Where a split looks at most of the tree's features, a histogram holds them all, and a child's
      * is its parent's less its sibling's. Otherwise each node sums just the features it drew. */
     bool subtracting;
     hbk_pair *histograms[MOST_WAITING], *partials;
-    uint32_t *features; /* the tree's, one for each slot */
-    uint32_t *slots;    /* shuffled as splits draw them */
-    uint32_t *drawn_features;
-    float *noise_draws;
-    hbk_node_classes classes;
 
     /* Of the tree in hand. */
     hbk_grown_tree *tree;
     hbk_arena *tree_arena;
     hbk_rows *rows; /* nodes by shards */
     size_t rows_capacity;
-    hbk_random random;
-    hbk_split_rules rules;
-    double shrinkage;
 };
 
 static hbk_rows *rows_of(const hbk_grower *self, size_t node) {
@@ -63,7 +56,7 @@ static bool has_one_target(const hbk_grower *self, size_t node) {
 static bool may_split(const hbk_grower *self, size_t index) {
     const hbk_grown_node *node = &self->tree->nodes[index];
     return node->depth < self->growth->max_depth &&
-           hbk_hessian(node->sum) / 2 >= self->rules.least_hessian &&
+           hbk_hessian(node->sum) / 2 >= self->search.rules.least_hessian &&
            !(self->growth->targets && has_one_target(self, index));
 }
 
@@ -72,7 +65,7 @@ static hbk_status sum_node(hbk_grower *self, size_t node, const uint32_t *featur
                            size_t level, hbk_pair *parent, hbk_error *error) {
     if (!self->histograms[level])
         HBK_TRY(HBK_NEW_UNSET(self->arena, self->histograms[level],
-                              self->growth->tree_features * HBK_SLOT_PAIRS, error));
+                              self->search.feature_count * HBK_SLOT_PAIRS, error));
     const hbk_summing summing = {.sample = &self->sample,
                                  .rows = rows_of(self, node),
                                  .features = features,
@@ -83,59 +76,18 @@ static hbk_status sum_node(hbk_grower *self, size_t node, const uint32_t *featur
     return hbk_sum_histogram(&summing, error);
 }
 
-static void list_classes(hbk_grower *self, size_t node) {
-    hbk_node_classes *classes = &self->classes;
-    classes->rows = rows_of(self, node)[0];
-    memset(classes->weights, 0, self->growth->classes * sizeof *classes->weights);
-    for (size_t i = 0; i < classes->rows.count; i++)
-        classes->weights[hbk_gradient(classes->rows.pairs[i])] +=
-            hbk_hessian(classes->rows.pairs[i]);
-    classes->count = 0;
-    int32_t most = 0;
-    for (uint32_t label = 0; label < self->growth->classes; label++) {
-        const int32_t weight = classes->weights[label];
-        classes->heaviest = weight > most ? label : classes->heaviest;
-        most = HBK_MAX(most, weight);
-        classes->places[label] = (uint16_t)classes->count;
-        classes->weights[classes->count] = weight;
-        classes->count += weight > 0;
-    }
-}
-
-/* Moves `count` of the items from `start` on, chosen at random, to `start`. */
-static void draw_items(hbk_random *random, uint32_t *items, size_t total, size_t start,
-                       size_t count) {
-    for (size_t i = start; i < start + count; i++) {
-        const size_t chosen = i + hbk_random_below(random, total - i);
-        const uint32_t item = items[chosen];
-        items[chosen] = items[i];
-        items[i] = item;
-    }
-}
-
 static hbk_status search_node(hbk_grower *self, size_t node, size_t level, hbk_split *best,
                               hbk_error *error) {
-    const size_t total = self->growth->tree_features;
+    hbk_search *search = &self->search;
+    hbk_search_start_node(search, self->tree->nodes[node].sum, rows_of(self, node)[0]);
+    const bool few = self->sample.shard_count == 1 && search->rules.rows.count < HBK_FEW_ROWS &&
+                     self->growth->noise == 0;
     *best = (hbk_split){.merit = -INFINITY};
-    self->rules.total = self->tree->nodes[node].sum;
-    if (self->growth->classes)
-        list_classes(self, node);
-    for (size_t start = 0, count; start < total && best->gain == 0; start += count) {
-        count = HBK_MIN(self->growth->split_features, total - start);
-        draw_items(&self->random, self->slots, total, start, count);
-        for (size_t i = 0; i < count; i++)
-            self->drawn_features[i] = self->features[self->slots[start + i]];
-        if (!self->subtracting)
-            HBK_TRY(sum_node(self, node, self->drawn_features, count, level, NULL, error));
-        for (size_t i = 0; i < count; i++) {
-            const size_t slot = self->subtracting ? self->slots[start + i] : i;
-            if (self->noise_draws)
-                self->rules.draws =
-                    self->noise_draws + hbk_random_below(&self->random, NOISE_DRAWS);
-            HBK_CHOOSE(self->isa, hbk_find_split)
-            (self->bins, &self->rules, self->histograms[level] + slot * HBK_SLOT_PAIRS,
-             self->drawn_features[i], best);
-        }
+    while (best->gain == 0 && hbk_search_draw(search)) {
+        if (!self->subtracting && !few)
+            HBK_TRY(sum_node(self, node, search->drawn, search->drawn_count, level, NULL, error));
+        hbk_search_drawn(search, self->subtracting || !few ? self->histograms[level] : NULL,
+                         self->subtracting, best);
     }
     return HBK_OK;
 }
@@ -143,10 +95,10 @@ static hbk_status search_node(hbk_grower *self, size_t node, size_t level, hbk_s
 static hbk_grown_node node_under(const hbk_grower *self, const hbk_grown_node *parent,
                                  hbk_pair sum) {
     const hbk_pair_scale scale = self->sample.scale;
-    const double gradient = hbk_after_l1(hbk_gradient(sum), self->rules.l1);
-    const double step =
-        (gradient * scale.hessian / scale.gradient + self->shrinkage * parent->value) /
-        (hbk_hessian(sum) + (double)self->rules.l2 + self->shrinkage);
+    const double gradient = hbk_after_l1(hbk_gradient(sum), self->search.rules.l1);
+    const double shrinkage = self->growth->shrinkage * self->search.row_hessian;
+    const double step = (gradient * scale.hessian / scale.gradient + shrinkage * parent->value) /
+                        (hbk_hessian(sum) + (double)self->search.rules.l2 + shrinkage);
     return (hbk_grown_node){.depth = parent->depth + 1,
                             .sum = sum,
                             .value = HBK_MIN(HBK_MAX(step, parent->low), parent->high),
@@ -221,8 +173,8 @@ static hbk_status sum_children(hbk_grower *self, size_t lighter, size_t heavier,
                                hbk_error *error) {
     const bool heavier_has_fewer = count_rows(self, heavier) < count_rows(self, lighter);
     hbk_pair *parent = self->histograms[level];
-    HBK_TRY(sum_node(self, heavier_has_fewer ? heavier : lighter, self->features,
-                     self->growth->tree_features, level + 1, parent, error));
+    HBK_TRY(sum_node(self, heavier_has_fewer ? heavier : lighter, self->search.features,
+                     self->search.feature_count, level + 1, parent, error));
     if (heavier_has_fewer) {
         self->histograms[level] = self->histograms[level + 1];
         self->histograms[level + 1] = parent;
@@ -252,52 +204,13 @@ static hbk_status grow_from(hbk_grower *self, size_t node, size_t level, hbk_err
     }
 }
 
-/* Keeps five bits, so that the order of a sum does not show. */
-static double coarsen(double value) {
-    int exponent;
-    const double fraction = frexp(value, &exponent);
-    return ldexp(floor(fraction * 32 + 0.4321) / 32, exponent);
-}
-
-static void set_rules(hbk_grower *self) {
-    const hbk_growth *growth = self->growth;
-    const hbk_moments moments = self->sample.moments;
-    const hbk_pair_scale scale = self->sample.scale;
-    self->tree->gain_unit = (double)scale.hessian / scale.gradient / scale.gradient;
-    const double row = coarsen(moments.hessian / moments.weight) * scale.hessian;
-    const double chance_gain = coarsen(moments.square / moments.hessian) / self->tree->gain_unit;
-    const double least = growth->min_leaf > 1 ? growth->min_leaf * row : 1;
-    const double most_rule = 0x1p60;
-    self->shrinkage = growth->shrinkage * row;
-    self->rules =
-        (hbk_split_rules){.least_hessian = (int32_t)HBK_MIN(HBK_MAX(least, 1), INT32_MAX),
-                          .l1 = (float)HBK_MIN(growth->l1 * scale.gradient, most_rule),
-                          .l2 = (float)HBK_MIN(growth->l2 * scale.hessian, most_rule),
-                          .level_cost = (float)HBK_MIN(growth->level_cost * chance_gain, most_rule),
-                          .level_smoothing = (float)(growth->level_smoothing * row),
-                          .noise = (float)(growth->noise * sqrt(chance_gain)),
-                          .directions = growth->directions,
-                          .classes = growth->classes ? &self->classes : NULL};
-}
-
-/* In rising order, by Knuth's selection sampling. */
-static void draw_tree_features(hbk_grower *self) {
-    const size_t total = self->bins->features, wanted = self->growth->tree_features;
-    for (uint32_t feature = 0, count = 0; count < wanted; feature++)
-        if (hbk_random_below(&self->random, total - feature) < wanted - count) {
-            self->slots[count] = count;
-            self->features[count++] = feature;
-        }
-}
-
 hbk_status hbk_grow_tree(hbk_grower *grower, const hbk_sampling *sampling, hbk_arena *arena,
                          hbk_grown_tree *tree, hbk_error *error) {
     HBK_TRY(hbk_sample_draw(&grower->sample, sampling, error));
     grower->tree = tree;
     grower->tree_arena = arena;
-    grower->random = sampling->random;
-    set_rules(grower);
-    draw_tree_features(grower);
+    hbk_search_start_tree(&grower->search, &grower->sample, sampling->random);
+    tree->gain_unit = grower->search.gain_unit;
     HBK_TRY(reserve_nodes(grower, 1, error));
     const float most_step = (float)grower->growth->most_step;
     tree->count = 1;
@@ -309,17 +222,9 @@ hbk_status hbk_grow_tree(hbk_grower *grower, const hbk_sampling *sampling, hbk_a
     if (!may_split(grower, 0))
         return HBK_OK;
     if (grower->subtracting)
-        HBK_TRY(
-            sum_node(grower, 0, grower->features, grower->growth->tree_features, 0, NULL, error));
+        HBK_TRY(sum_node(grower, 0, grower->search.features, grower->search.feature_count, 0, NULL,
+                         error));
     return grow_from(grower, 0, 0, error);
-}
-
-static hbk_status draw_noise(hbk_grower *self, uint64_t seed, hbk_error *error) {
-    HBK_TRY(HBK_NEW_UNSET(self->arena, self->noise_draws, NOISE_DRAWS + HBK_MOST_BINS, error));
-    hbk_random random = hbk_random_stream(seed, "split noise", 0);
-    for (size_t i = 0; i < NOISE_DRAWS + HBK_MOST_BINS; i++)
-        self->noise_draws[i] = (float)hbk_random_normal(&random);
-    return HBK_OK;
 }
 
 hbk_status hbk_grower_open(const hbk_job *job, const hbk_bins *bins, const hbk_growth *growth,
@@ -327,22 +232,15 @@ hbk_status hbk_grower_open(const hbk_job *job, const hbk_bins *bins, const hbk_g
     hbk_arena *arena = job->arena;
     HBK_TRY(HBK_NEW(arena, *grower, 1, error));
     hbk_grower *self = *grower;
-    const size_t slots = growth->tree_features;
-    *self = (hbk_grower){.arena = arena,
-                         .isa = hbk_context_isa(job->context),
-                         .bins = bins,
-                         .growth = growth,
-                         .subtracting = !growth->targets && 3 * growth->split_features >= slots};
+
+    *self = (hbk_grower){
+        .arena = arena, .isa = hbk_context_isa(job->context), .bins = bins, .growth = growth};
     HBK_TRY(hbk_sample_open(job, bins, growth->classes ? 1 : threads, &self->sample, error));
-    HBK_TRY(HBK_NEW_UNSET(arena, self->partials,
-                          (self->sample.shard_count - 1) * slots * HBK_SLOT_PAIRS, error));
-    HBK_TRY(HBK_NEW(arena, self->features, slots, error));
-    HBK_TRY(HBK_NEW(arena, self->slots, slots, error));
-    HBK_TRY(HBK_NEW(arena, self->drawn_features, slots, error));
-    HBK_TRY(HBK_NEW(arena, self->classes.places, growth->classes, error));
-    HBK_TRY(HBK_NEW(arena, self->classes.weights, growth->classes, error));
-    HBK_TRY(HBK_NEW(arena, self->classes.scratch, growth->classes * HBK_MOST_BINS, error));
-    return growth->noise > 0 ? draw_noise(self, job->seed, error) : HBK_OK;
+    HBK_TRY(hbk_search_open(job, bins, growth, &self->search, error));
+    const size_t slots = self->search.feature_count;
+    self->subtracting = !growth->targets && 3 * self->search.split_features >= slots;
+    return HBK_NEW_UNSET(arena, self->partials,
+                         (self->sample.shard_count - 1) * slots * HBK_SLOT_PAIRS, error);
 }
 
 const hbk_sample *hbk_grower_sample(const hbk_grower *grower) {

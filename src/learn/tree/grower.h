@@ -3,25 +3,7 @@
 #define HBK_LEARN_TREE_GROWER_H
 
 #include "learn/tree/grown.h"
-#include "learn/tree/sample.h"
-
-/* How trees are grown. Zero turns any of the last group off. */
-typedef struct hbk_growth {
-    size_t max_depth;
-    size_t tree_features;  /* drawn for each tree */
-    size_t split_features; /* drawn from those for each split; more, if none of them splits */
-    double min_leaf;       /* in rows of the sample's mean hessian */
-    double most_step;      /* bounds the nodes' values */
-
-    double l1, l2;
-    double shrinkage;         /* rows' worth of pull toward the parent's value */
-    double noise;             /* in standard errors of the root of a gain */
-    double level_cost;        /* in the gain that chance gives one degree of freedom */
-    double level_smoothing;   /* in rows */
-    const int8_t *directions; /* for each feature: 1 rising, -1 falling or 0 */
-    size_t classes;           /* of a multiclass forest */
-    const float *targets;     /* a node whose rows all have the same one is a leaf */
-} hbk_growth;
+#include "learn/tree/search.h"
 
 typedef struct hbk_grower hbk_grower;
 

@@ -13,7 +13,7 @@ typedef struct merging {
 } merging;
 
 static size_t width_of(const hbk_summing *self, size_t slot) {
-    return hbk_slot_width(&self->sample->bins->binnings[self->features[slot]]);
+    return hbk_whole_vectors(self->sample->bins->binnings[self->features[slot]].count);
 }
 
 static hbk_pair *histogram_of(const hbk_summing *self, size_t shard) {

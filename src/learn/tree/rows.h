@@ -31,9 +31,9 @@ static inline hbk_rows hbk_rows_part(hbk_rows rows, size_t start, size_t count) 
     return (hbk_rows){rows.numbers + start, rows.pairs ? rows.pairs + start : NULL, count};
 }
 
-/* How much of a slot is in use: whole vectors, equally many for every instruction set. */
-static inline size_t hbk_slot_width(const hbk_binning *binning) {
-    return (binning->count + 15) & ~15U;
+/* Rounds up to whole vectors of 32-bit lanes, to the same count for every instruction set. */
+static inline size_t hbk_whole_vectors(size_t count) {
+    return (count + 15) & ~(size_t)15;
 }
 
 /* Adds the rows' pairs to `histogram`, whose slot i is for `features[i]`. */

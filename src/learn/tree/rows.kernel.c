@@ -45,8 +45,9 @@ static void add_neighbours(const layout *where, hbk_rows rows, hbk_pair *slots, 
     switch (width) {
         WIDTH(7, true)
         WIDTH(8, true)
-        WIDTH(9, true) WIDTH(10, true) WIDTH(11, true) WIDTH(12, true) WIDTH(13, true)
-            WIDTH(14, true) WIDTH(15, true) WIDTH(16, true)
+        WIDTH(9, true)
+        WIDTH(10, true) WIDTH(11, true) WIDTH(12, true) WIDTH(13, true) WIDTH(14, true)
+            WIDTH(15, true) WIDTH(16, true)
     }
 }
 

@@ -9,9 +9,12 @@
 
 #include "learn/tree/rows.h"
 
+enum {
+    HBK_FEW_ROWS = 64
+};
+
 /* The classes that are present in a node of a multiclass forest. */
 typedef struct hbk_node_classes {
-    hbk_rows rows;
     size_t count;
     uint32_t heaviest;
     uint16_t *places; /* of each class among those present */
@@ -22,6 +25,7 @@ typedef struct hbk_node_classes {
 /* Everything is on the scale of the pairs. */
 typedef struct hbk_split_rules {
     hbk_pair total;
+    hbk_rows rows;         /* the node's, where they are all in one shard */
     int32_t least_hessian; /* of each side; at least 1 */
     float l1, l2;
     float level_cost;                /* taken from the gain for each level past the second */
@@ -41,7 +45,8 @@ typedef struct hbk_split {
     float merit; /* the gain, or its root with noise; -INFINITY where there is no split */
 } hbk_split;
 
-/* Replaces `best` with the feature's best split, if that has more merit. */
+/* Replaces `best` with the feature's best split, if that has more merit. `slot` is its
+ * histogram; with under HBK_FEW_ROWS rows and no noise, NULL finds the same split sooner. */
 HBK_DECLARE_KERNEL(void, hbk_find_split,
                    (const hbk_bins *bins, const hbk_split_rules *rules, const hbk_pair *slot,
                     uint32_t feature, hbk_split *best));

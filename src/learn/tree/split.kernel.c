@@ -131,13 +131,14 @@ static bool scan_bins(const scan *self, cut *best) {
 }
 
 /* Leaves in the scratch space each class's running weight over the bins, or over their `ranks`. */
-static void sum_classes(const hbk_node_classes *classes, const uint8_t *column,
-                        const uint8_t *ranks, size_t width) {
+static void sum_classes(const hbk_split_rules *rules, const uint8_t *column, const uint8_t *ranks,
+                        size_t width) {
+    const hbk_node_classes *classes = rules->classes;
     int32_t *restrict weights = classes->scratch;
     memset(weights, 0, classes->count * width * sizeof *weights);
-    for (size_t i = 0; i < classes->rows.count; i++) {
-        const hbk_pair pair = classes->rows.pairs[i];
-        const uint8_t bin = column[classes->rows.numbers[i]];
+    for (size_t i = 0; i < rules->rows.count; i++) {
+        const hbk_pair pair = rules->rows.pairs[i];
+        const uint8_t bin = column[rules->rows.numbers[i]];
         weights[classes->places[hbk_gradient(pair)] * width + (ranks ? ranks[bin] : bin)] +=
             hbk_hessian(pair);
     }
@@ -159,25 +160,67 @@ static bool is_heavier_side(hbk_pair side, hbk_pair total) {
     return hbk_hessian(side) > hbk_hessian(total - side);
 }
 
-/* The middle of the empty bins that follow a cut. */
-static uint32_t centre_cut(const hbk_pair *slot, uint32_t last_left, uint32_t count) {
-    uint32_t next = last_left + 1;
-    while (next < count && slot[next] == 0)
-        next++;
-    return next == count ? count - 1 : (last_left + next - 1) / 2;
+/* Some of a feature's bins in an order of their own, with gaps where `pairs` is 0. */
+typedef struct bin_order {
+    size_t count;
+    uint8_t bins[HBK_MOST_BINS], ranks[HBK_MOST_BINS];
+    hbk_pair pairs[HBK_MOST_BINS];
+} bin_order;
+
+/* Ranks the bins of a few rows, which costs less than clearing and scanning a whole slot. */
+static void order_few_rows(hbk_rows rows, const uint8_t *cells, size_t stride, bin_order *order) {
+    uint8_t bins[HBK_FEW_ROWS] = {0}, ranks[HBK_FEW_ROWS];
+    for (size_t i = 0; i < rows.count; i++)
+        bins[i] = cells[rows.numbers[i] * stride];
+    for (size_t start = 0; start < rows.count; start += HBK_VECTOR_BYTES) {
+        const hbk_vu8 own = hbk_load_u8(bins + start);
+        hbk_vu8 below = -(hbk_vu8)(own != HBK_MISSING_BIN);
+        for (size_t i = 0; i < rows.count; i++)
+            below -= (hbk_vu8)(own > bins[i]);
+        hbk_store_u8(ranks + start, below);
+    }
+    order->count = rows.count + 1;
+    for (size_t start = 0; start < order->count; start += 16)
+        memset(order->pairs + start, 0, 16 * sizeof *order->pairs);
+    for (size_t i = 0; i < rows.count; i++) {
+        order->pairs[ranks[i]] += rows.pairs[i];
+        order->bins[ranks[i]] = bins[i];
+        order->ranks[bins[i]] = ranks[i];
+    }
 }
 
+/* The bin in the middle of the empty ones that follow a cut, or the last if all are empty. */
+static uint32_t centre_cut(const scan *pass, const bin_order *order, uint32_t last_left,
+                           uint32_t bin_count) {
+    uint32_t next = last_left + 1;
+    while (next < pass->width && pass->pairs[next] == 0)
+        next++;
+    if (next == pass->width)
+        return bin_count - 1;
+    return order ? (order->bins[last_left] + order->bins[next] - 1U) / 2
+                 : (last_left + next - 1) / 2;
+}
+
+static hbk_bin_set bins_up_to(uint32_t last, bool with_missing) {
+    hbk_bin_set set;
+    for (uint32_t word = 0; word < HBK_COUNT(set.words); word++)
+        set.words[word] = word < last / 32 ? ~0U : word == last / 32 ? ~0U >> (31 - last % 32) : 0;
+    set.words[0] -= !with_missing;
+    return set;
+}
+
+/* Reads `slot`, or `order` if that is given. */
 static void split_number(const hbk_bins *bins, const hbk_split_rules *rules, const hbk_pair *slot,
-                         uint32_t feature, hbk_split *best) {
-    const uint32_t count = bins->binnings[feature].count;
-    const hbk_pair missing = slot[HBK_MISSING_BIN];
+                         const bin_order *order, uint32_t feature, hbk_split *best) {
+    const hbk_binning *binning = &bins->binnings[feature];
     scan pass = {.rules = rules,
-                 .pairs = slot,
-                 .width = hbk_slot_width(&bins->binnings[feature]),
+                 .pairs = order ? order->pairs : slot,
+                 .width = hbk_whole_vectors(order ? order->count : binning->count),
                  .first_goes_right = true,
                  .direction = rules->directions ? rules->directions[feature] : 0};
+    const hbk_pair missing = pass.pairs[HBK_MISSING_BIN];
     if (rules->classes)
-        sum_classes(rules->classes, hbk_bins_column(bins, feature), NULL, pass.width);
+        sum_classes(rules, hbk_bins_column(bins, feature), order ? order->ranks : NULL, pass.width);
     cut found = {.merit = best->merit};
     const bool bettered = scan_bins(&pass, &found);
     pass.first_goes_right = false;
@@ -185,32 +228,25 @@ static void split_number(const hbk_bins *bins, const hbk_split_rules *rules, con
     if (!bettered && !missing_left)
         return;
     if (found.last_left == HBK_MISSING_BIN) {
-        found.last_left = count - 1;
+        found.last_left = (uint32_t)pass.width - 1;
         missing_left = false;
     }
-    *best = (hbk_split){.left = sum_pairs(slot + 1, found.last_left) + (missing_left ? missing : 0),
+    const hbk_pair left = sum_pairs(pass.pairs + 1, found.last_left) + (missing_left ? missing : 0);
+    const uint32_t last_left = centre_cut(&pass, order, found.last_left, binning->count);
+    if (missing == 0)
+        missing_left = is_heavier_side(left, rules->total);
+    *best = (hbk_split){.left_bins = bins_up_to(last_left, missing_left),
+                        .left = left,
                         .feature = feature,
-                        .last_left = centre_cut(slot, found.last_left, count),
+                        .last_left = last_left,
                         .gain = found.gain,
                         .merit = found.merit};
-    for (uint32_t word = 0; word < HBK_COUNT(best->left_bins.words); word++) {
-        const int32_t bits = (int32_t)(best->last_left + 1 - 32 * word);
-        best->left_bins.words[word] = (uint32_t)((1ULL << HBK_MIN(HBK_MAX(bits, 0), 32)) - 1);
-    }
-    if (missing == 0 ? !is_heavier_side(best->left, rules->total) : !missing_left)
-        best->left_bins.words[0] &= ~1U;
 }
 
-/* The bins that a node's rows are in, by rising mean gradient. The best subset for one output is a
- * prefix of that order (Fisher 1958). */
-typedef struct level_order {
-    size_t count;
-    uint8_t bins[HBK_MOST_BINS], ranks[HBK_MOST_BINS];
-    hbk_pair pairs[HBK_MOST_BINS];
-} level_order;
-
+/* Orders the bins that a node's rows are in by their mean gradient in `by`. The best subset for
+ * one output is a prefix of that order (Fisher 1958). */
 static void order_levels(const hbk_pair *slot, const hbk_pair *by, uint32_t bin_count,
-                         float smoothing, level_order *order) {
+                         float smoothing, bin_order *order) {
     const hbk_pair total = sum_pairs(by, bin_count);
     const float mean = (float)hbk_gradient(total) / (float)hbk_hessian(total);
     int32_t keys[HBK_MOST_BINS + HBK_WORDS];
@@ -228,7 +264,7 @@ static void order_levels(const hbk_pair *slot, const hbk_pair *by, uint32_t bin_
         keys[i] |= (bits < 0 ? bits ^ INT32_MAX : bits) & -HBK_MOST_BINS;
     }
     hbk_store_i32(keys + count, hbk_splat_i32(INT32_MAX));
-    memset(order->pairs, 0, ((count + 15) & ~(size_t)15) * sizeof *order->pairs);
+    memset(order->pairs, 0, hbk_whole_vectors(count) * sizeof *order->pairs);
     for (size_t start = 0; start < count; start += HBK_WORDS) {
         const hbk_vi32 own = hbk_load_i32(keys + start);
         hbk_vi32 ranks = {0};
@@ -245,13 +281,13 @@ static void order_levels(const hbk_pair *slot, const hbk_pair *by, uint32_t bin_
 }
 
 /* With many classes, levels are ordered by their share of the heaviest. */
-static void order_levels_by_class(const hbk_node_classes *classes, const uint8_t *column,
-                                  const hbk_pair *slot, uint32_t bin_count, level_order *order) {
+static void order_levels_by_class(const hbk_split_rules *rules, const uint8_t *column,
+                                  const hbk_pair *slot, uint32_t bin_count, bin_order *order) {
     hbk_pair shares[HBK_MOST_BINS] = {0};
-    for (size_t i = 0; i < classes->rows.count; i++) {
-        const hbk_pair pair = classes->rows.pairs[i];
-        const bool heaviest = (uint32_t)hbk_gradient(pair) == classes->heaviest;
-        shares[column[classes->rows.numbers[i]]] +=
+    for (size_t i = 0; i < rules->rows.count; i++) {
+        const hbk_pair pair = rules->rows.pairs[i];
+        const bool heaviest = (uint32_t)hbk_gradient(pair) == rules->classes->heaviest;
+        shares[column[rules->rows.numbers[i]]] +=
             hbk_make_pair(heaviest ? hbk_hessian(pair) : 0, hbk_hessian(pair));
     }
     order_levels(slot, shares, bin_count, 0, order);
@@ -261,19 +297,19 @@ static void split_category(const hbk_bins *bins, const hbk_split_rules *rules, c
                            uint32_t feature, hbk_split *best) {
     const uint32_t bin_count = bins->binnings[feature].count;
     const uint8_t *column = hbk_bins_column(bins, feature);
-    level_order order;
+    bin_order order;
     if (rules->classes)
-        order_levels_by_class(rules->classes, column, slot, bin_count, &order);
+        order_levels_by_class(rules, column, slot, bin_count, &order);
     else
         order_levels(slot, slot, bin_count, rules->level_smoothing, &order);
     if (order.count < 2)
         return;
     const scan pass = {.rules = rules,
                        .pairs = order.pairs,
-                       .width = (order.count + 15) & ~(size_t)15,
+                       .width = hbk_whole_vectors(order.count),
                        .cost = rules->level_cost * (float)(order.count - 2)};
     if (rules->classes)
-        sum_classes(rules->classes, column, order.ranks, pass.width);
+        sum_classes(rules, column, order.ranks, pass.width);
     cut found = {.merit = best->merit};
     if (!scan_bins(&pass, &found))
         return;
@@ -292,8 +328,22 @@ static void split_category(const hbk_bins *bins, const hbk_split_rules *rules, c
 
 void HBK_KERNEL(hbk_find_split)(const hbk_bins *bins, const hbk_split_rules *rules,
                                 const hbk_pair *slot, uint32_t feature, hbk_split *best) {
-    if (bins->binnings[feature].category)
+    const hbk_binning *binning = &bins->binnings[feature];
+    const uint8_t *cells = bins->by_row + feature;
+    bin_order order;
+    if (!slot && !binning->category && binning->count > rules->rows.count) {
+        order_few_rows(rules->rows, cells, bins->row_bytes, &order);
+        split_number(bins, rules, NULL, &order, feature, best);
+        return;
+    }
+    if (!slot) {
+        memset(order.pairs, 0, hbk_whole_vectors(binning->count) * sizeof *order.pairs);
+        for (size_t i = 0; i < rules->rows.count; i++)
+            order.pairs[cells[rules->rows.numbers[i] * bins->row_bytes]] += rules->rows.pairs[i];
+        slot = order.pairs;
+    }
+    if (binning->category)
         split_category(bins, rules, slot, feature, best);
     else
-        split_number(bins, rules, slot, feature, best);
+        split_number(bins, rules, slot, NULL, feature, best);
 }
