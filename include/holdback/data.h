@@ -64,6 +64,7 @@ typedef struct hbk_matrix {
     size_t rows, columns;
     size_t row_stride, column_stride; /* in elements: `columns` and 1 for a C array */
     const char *const *names;         /* NULL names the columns c1, c2, ... */
+    const struct hbk_matrix *beside;  /* more columns of the same rows, such as a label; or NULL */
 } hbk_matrix;
 
 #endif

@@ -1,5 +1,5 @@
-#include "api/operation.h"
-
+#include "api/inputs.h"
+#include "api/outputs.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -87,7 +87,8 @@ static hbk_status parse_and_run(hbk_call *call, const hbk_argument *arguments, h
     hbk_context_begin(job->context, (size_t)options->threads);
     HBK_TRY(hbk_result_new(&job->result, error));
     HBK_TRY(operation->run(call, options->own, error));
-    return hbk_result_check(job->result, error);
+    HBK_TRY(hbk_result_check(job->result, error));
+    return hbk_commit_outputs(call, error);
 }
 
 hbk_status hbk_run(hbk_context *context, const char *operation, const hbk_argument *arguments,
@@ -100,10 +101,15 @@ hbk_status hbk_run(hbk_context *context, const char *operation, const hbk_argume
 
     const locale_t locale = hbk_locale_enter();
     const hbk_status status = parse_and_run(&call, arguments, error);
-    if (status == HBK_OK)
+    hbk_close_outputs(&call);
+    hbk_close_inputs(&call);
+    if (status == HBK_OK) {
         outputs->result = call.job.result;
-    else
+    } else {
         hbk_result_free(call.job.result);
+        hbk_model_free(outputs->model);
+        outputs->model = NULL;
+    }
     hbk_arena_free(&arena);
     hbk_context_begin(context, 0);
     hbk_locale_leave(locale);

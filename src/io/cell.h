@@ -16,6 +16,15 @@ typedef struct hbk_spelling {
 /* Empty, blank, NA, N/A, NaN, null, \N, ?, #N/A, or one of `spelling->missing`. */
 bool hbk_cell_is_missing(const hbk_spelling *spelling, hbk_text cell);
 
+/* One of `spelling->missing`. */
+bool hbk_cell_is_declared_missing(const hbk_spelling *spelling, hbk_text cell);
+
+/* True or false, in any letter case; as numbers they are 1 and 0. */
+bool hbk_cell_is_truth(hbk_text cell);
+
+/* Whether the cell would be a number if the decimal mark were declared. */
+bool hbk_cell_needs_decimal(hbk_text cell);
+
 /* These set `*value`, to NaN if the cell is missing or infinite, and return false if the cell is
  * not of the type. A time is in seconds since 1970 in UTC; a plain number is a time as it is. */
 bool hbk_cell_number(const hbk_spelling *spelling, hbk_text cell, double *value);

@@ -8,6 +8,8 @@ const hbk_option hbk_read_options_declared[] = {
     {"where", HBK_OPTION_TEXT, FIELD(where), "EXPR", "keep only the rows where this holds"},
     {"no-header", HBK_OPTION_FLAG, FIELD(no_header), NULL,
      "the first line is a row; name the columns c1, c2, ..."},
+    {"header", HBK_OPTION_FLAG, FIELD(header), NULL,
+     "the first line names the columns, even if it looks like a row"},
     {"separator", HBK_OPTION_TEXT, FIELD(separator), "CHAR",
      "one character, 'tab' or 'space'; without it, found from the first lines"},
     {"encoding", HBK_OPTION_TEXT, FIELD(encoding), "NAME",
@@ -24,3 +26,42 @@ const hbk_option hbk_read_options_declared[] = {
      "read a column as number, category, text or time"},
     {0},
 };
+
+hbk_status hbk_read_spelling(const hbk_read_options *options, hbk_spelling *spelling,
+                             hbk_error *error) {
+    const char *decimal = options->decimal;
+    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
+        return HBK_FAIL(error, HBK_BAD_USAGE, "decimal: '%s' is neither '.' nor ','", decimal);
+    *spelling = (hbk_spelling){decimal ? decimal[0] : 0, options->date_format, options->missing};
+    return HBK_OK;
+}
+
+static hbk_status declare(hbk_source *source, const char *pair, hbk_type *declared,
+                          hbk_error *error) {
+    const char *equals = strrchr(pair, '=');
+    hbk_type type = HBK_NUMBER;
+    while (equals && type <= HBK_TIME && strcmp(equals + 1, hbk_type_name(type)) != 0)
+        type++;
+    if (!equals || type > HBK_TIME)
+        return HBK_FAIL(error, HBK_BAD_USAGE, "type: '%s' is not COL=number|category|text|time",
+                        pair);
+    const char *name = hbk_arena_text(&source->arena, pair, (size_t)(equals - pair));
+    if (!name)
+        return HBK_OUT_OF_MEMORY(error);
+    size_t column;
+    HBK_TRY(hbk_source_find(source, name, &column, error));
+    declared[column] = type;
+    return HBK_OK;
+}
+
+hbk_status hbk_declare_types(const hbk_read_options *options, hbk_source *source,
+                             hbk_error *error) {
+    hbk_type *declared;
+    HBK_TRY(HBK_NEW(&source->arena, declared, source->column_count, error));
+    for (size_t c = 0; c < source->column_count; c++)
+        declared[c] = HBK_ANY;
+    for (size_t i = 0; i < options->types.count; i++)
+        HBK_TRY(declare(source, options->types.items[i], declared, error));
+    source->declared = declared;
+    return HBK_OK;
+}

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/number.h"
 
+#include <math.h>
 #include <utf8proc.h>
 
 #define XXH_INLINE_ALL
@@ -72,7 +73,32 @@ hbk_text hbk_canonical_number(double number, hbk_level_buffer *buffer) {
     return (hbk_text){text, hbk_print_number(number, text)};
 }
 
-uint64_t hbk_level_key(hbk_text level) {
-    const uint64_t hash = XXH3_64bits(level.bytes, level.length);
+/* Counting numbers, the commonest keys, are hashed by value, so that they need not be printed. */
+enum {
+    MOST_KEY_DIGITS = 15
+};
+
+static uint64_t hash_of(const void *bytes, size_t length, uint64_t seed) {
+    const uint64_t hash = XXH3_64bits_withSeed(bytes, length, seed);
     return hash ? hash : 1;
+}
+
+uint64_t hbk_level_key(hbk_text level) {
+    uint64_t value = 0;
+    size_t digits = 0;
+    while (digits < HBK_MIN(level.length, MOST_KEY_DIGITS) &&
+           (unsigned)(level.bytes[digits] - '0') < 10)
+        value = value * 10 + (uint64_t)(level.bytes[digits++] - '0');
+    const bool is_count =
+        digits && digits == level.length && (level.bytes[0] != '0' || digits == 1);
+    return is_count ? hash_of(&value, sizeof value, 1) : hash_of(level.bytes, level.length, 0);
+}
+
+uint64_t hbk_number_key(double number) {
+    if (number >= 0 && number < 1e15 && number == (double)(int64_t)number) {
+        const int64_t value = (int64_t)number;
+        return hash_of(&value, sizeof value, 1);
+    }
+    hbk_level_buffer buffer;
+    return isnan(number) ? 0 : hbk_level_key(hbk_canonical_number(number, &buffer));
 }

@@ -26,4 +26,7 @@ hbk_text hbk_canonical_number(double number, hbk_level_buffer *buffer);
 /* The value in a key column of a canonical level: never 0, which means missing. */
 uint64_t hbk_level_key(hbk_text level);
 
+/* The key of a number's level, or 0 for NaN. */
+uint64_t hbk_number_key(double number);
+
 #endif

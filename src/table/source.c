@@ -12,6 +12,9 @@ static char *folded(const char *name) {
     utf8proc_uint8_t *text = NULL;
     utf8proc_map((const utf8proc_uint8_t *)trimmed.bytes, (utf8proc_ssize_t)trimmed.length, &text,
                  UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    /* LightGBM and SQL engines write a space in a name as an underscore. */
+    for (char *at = (char *)text; at && (at = strchr(at, ' '));)
+        *at = '_';
     return (char *)text;
 }
 

@@ -60,7 +60,8 @@ HBK_MUST_USE hbk_status hbk_source_find(const hbk_source *source, const char *na
 /* How to ask for a column that is only to be written out again, so that nothing of it is lost. */
 hbk_want hbk_source_verbatim(const hbk_source *source, size_t column);
 
-/* Starts reading batches whose columns are `wants`, in that order. */
+/* Starts reading batches whose columns are `wants`, in that order. It may be called again between
+ * batches; a category that is still wanted keeps its codes. */
 HBK_MUST_USE hbk_status hbk_source_select(hbk_source *source, const hbk_want *wants, size_t count,
                                           hbk_error *error);
 
