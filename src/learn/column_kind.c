@@ -11,7 +11,8 @@ enum {
     LEAST_ROWS_TO_JUDGE = 20
 };
 
-bool hbk_column_varies(const hbk_column *column, const uint32_t *rows, size_t count) {
+/* If only in being missing. */
+static bool varies(const hbk_column *column, const uint32_t *rows, size_t count) {
     for (size_t i = 1; i < count; i++) {
         if (column->type == HBK_TEXT) {
             const hbk_text a = hbk_text_at(column, rows[0]), b = hbk_text_at(column, rows[i]);
@@ -33,7 +34,7 @@ static bool is_upper(char c) {
     return c >= 'A' && c <= 'Z';
 }
 
-/* Such as `id`, `order_no`, `customerID` and `RowNumber`, or what is given a column with no name.
+/* Such as `id`, `order_no`, `customerID` and `RowNumber`, or pandas's `Unnamed: 0`.
  */
 static bool is_named_as_identifier(const char *name) {
     static const char *const wholes[] = {
@@ -52,6 +53,13 @@ static bool is_named_as_identifier(const char *name) {
         if (strcasecmp(word, endings[i]) == 0)
             return word > name || strcasecmp(word, "number") != 0;
     return strncasecmp(name, "unnamed", 7) == 0;
+}
+
+/* R and pandas write row numbers in a first column with no name, which is read as c1. */
+static bool is_unnamed(const hbk_table *table, const hbk_column *column) {
+    const char *last = table->columns[table->column_count - 1].name;
+    const bool has_header = last[0] != 'c' || last[1 + strspn(last + 1, "0123456789")];
+    return has_header && strcmp(column->name, "c1") == 0;
 }
 
 /* One token with a digit in it, and no address. */
@@ -104,10 +112,11 @@ static bool has_few_levels(const hbk_column *column, const uint32_t *rows, size_
     return present > 2 * column->levels->count;
 }
 
-hbk_status hbk_column_kind_of(const hbk_column *column, const uint32_t *rows, size_t count,
-                              hbk_column_kind *kind, hbk_error *error) {
-    *kind = hbk_column_varies(column, rows, count) ? HBK_COLUMN_USABLE : HBK_COLUMN_CONSTANT;
-    const bool named = is_named_as_identifier(column->name);
+hbk_status hbk_column_kind_of(const hbk_table *table, const hbk_column *column,
+                              const uint32_t *rows, size_t count, hbk_column_kind *kind,
+                              hbk_error *error) {
+    *kind = varies(column, rows, count) ? HBK_COLUMN_USABLE : HBK_COLUMN_CONSTANT;
+    const bool named = is_named_as_identifier(column->name) || is_unnamed(table, column);
     if (*kind == HBK_COLUMN_CONSTANT || column->type == HBK_TIME ||
         (column->type == HBK_NUMBER && !named) ||
         (column->type == HBK_CATEGORY && has_few_levels(column, rows, count)))

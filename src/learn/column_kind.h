@@ -11,10 +11,9 @@ typedef enum hbk_column_kind {
     HBK_COLUMN_IDENTIFIER,
 } hbk_column_kind;
 
-HBK_MUST_USE hbk_status hbk_column_kind_of(const hbk_column *column, const uint32_t *rows,
-                                           size_t count, hbk_column_kind *kind, hbk_error *error);
-
-/* True if the given rows differ, if only in being missing. */
-bool hbk_column_varies(const hbk_column *column, const uint32_t *rows, size_t count);
+/* `column` is one of `table`'s. */
+HBK_MUST_USE hbk_status hbk_column_kind_of(const hbk_table *table, const hbk_column *column,
+                                           const uint32_t *rows, size_t count,
+                                           hbk_column_kind *kind, hbk_error *error);
 
 #endif

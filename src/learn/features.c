@@ -118,7 +118,8 @@ static hbk_status learn_column(hbk_lesson *lesson, const hbk_column *column,
                                hbk_featurizer *featurizer, hbk_left_out *left_out,
                                hbk_error *error) {
     hbk_column_kind kind;
-    HBK_TRY(hbk_column_kind_of(column, lesson->rows, lesson->row_count, &kind, error));
+    HBK_TRY(hbk_column_kind_of(lesson->raw->features, column, lesson->rows, lesson->row_count,
+                               &kind, error));
     if (kind == HBK_COLUMN_IDENTIFIER && is_listed(&lesson->options->use, column->name))
         kind = column->type == HBK_CATEGORY ? HBK_COLUMN_FREE_TEXT : HBK_COLUMN_USABLE;
     if (kind == HBK_COLUMN_CONSTANT || kind == HBK_COLUMN_IDENTIFIER) {
