@@ -11,7 +11,7 @@
  *
  * `raw->features` may hold columns of any of the four types. A row of weight 0 teaches nothing, but
  * is predicted like any other. `rules` has no times. `answers` is rows by outputs: probabilities or
- * values. Fails with HBK_BAD_DATA if one fold holds all of the weight. */
+ * values. Fails with HBK_BAD_DATA if a fold leaves too few rows with weight to split. */
 HBK_MUST_USE hbk_status hbk_crossfit(const hbk_job *job, const hbk_dataset *raw,
                                      const hbk_split_rules *rules, size_t fold_count,
                                      double *answers, hbk_error *error);

@@ -1,0 +1,148 @@
+#include "workflow/held_out.h"
+
+#include "split/units.h"
+
+#include <math.h>
+
+/* A model has skill if its gain is this many standard errors above none. */
+static const double SKILL_ERRORS = 2;
+
+static hbk_status check_sides(const hbk_examples *examples, hbk_subset training, size_t seen,
+                              hbk_error *error) {
+    const hbk_dataset *data = &examples->data;
+    if (training.count == 0 || seen == 0)
+        return HBK_FAIL(error, HBK_BAD_DATA, "%s: split %s, no %s row has a label",
+                        examples->columns.origin, hbk_examples_split_name(examples),
+                        seen ? "training" : "held-out");
+    const double first = data->targets[training.rows[0]];
+    for (size_t i = 0; i < training.count; i++)
+        if (data->task == HBK_REGRESSION || data->targets[training.rows[i]] != first)
+            return HBK_OK;
+    return HBK_FAIL(error, HBK_BAD_DATA,
+                    "%s, column '%s': split %s, the training rows have only the class '%s'",
+                    examples->columns.origin, examples->label, hbk_examples_split_name(examples),
+                    examples->outcomes.classes.names[(size_t)first]);
+}
+
+static hbk_status predict_baseline(const hbk_job *job, const hbk_examples *examples,
+                                   const hbk_plan *plan, hbk_subset training, size_t count,
+                                   double *answers, hbk_error *error) {
+    if (examples->forecast.horizon)
+        return HBK_OK; /* no change */
+    hbk_truth truth;
+    HBK_TRY(hbk_truth_take(&examples->data, &plan->learner, training.rows, training.count,
+                           job->arena, &truth, error));
+    HBK_TRY(hbk_baseline_answers(&truth, answers, error));
+    for (size_t i = 1; i < count; i++)
+        memcpy(answers + i * truth.outputs, answers, truth.outputs * sizeof *answers);
+    return HBK_OK;
+}
+
+hbk_status hbk_hold_out(const hbk_job *job, const hbk_examples *examples, const hbk_plan *plan,
+                        hbk_fold fold, hbk_held_out *held_out, hbk_error *error) {
+    const hbk_dataset *data = &examples->data;
+    const hbk_subset rows = fold.held_out;
+    double *answers, *baseline;
+    HBK_TRY(HBK_NEW_UNSET(job->arena, answers, rows.count * hbk_dataset_outputs(data), error));
+    HBK_TRY(HBK_NEW(job->arena, baseline, rows.count * hbk_dataset_outputs(data), error));
+    *held_out = (hbk_held_out){.model = {&examples->outcomes, rows.rows, rows.count, answers},
+                               .baseline = {&examples->outcomes, rows.rows, rows.count, baseline}};
+    for (size_t i = 0; i < rows.count; i++)
+        held_out->seen_rows += hbk_weight_at(data, rows.rows[i]) > 0;
+
+    hbk_status status;
+    hbk_arena scratch = {0};
+    const hbk_job inner = {job->context, &scratch, .seed = job->seed};
+    hbk_subset training;
+    hbk_dataset within;
+    hbk_fitted fitted;
+    HBK_TRY_OR_CLEANUP(hbk_rows_with_weight(data, fold.training, &scratch, &training, error));
+    held_out->training_rows = training.count;
+    HBK_TRY_OR_CLEANUP(check_sides(examples, training, held_out->seen_rows, error));
+    HBK_TRY_OR_CLEANUP(hbk_choose(job, examples, plan, training, &held_out->choice, error));
+    HBK_TRY_OR_CLEANUP(hbk_dataset_within(data, training, &scratch, &within, error));
+    HBK_TRY_OR_CLEANUP(hbk_recipe_fit(&inner, &held_out->choice.recipe, &within, &fitted, error));
+    HBK_TRY_OR_CLEANUP(hbk_fitted_answers(&inner, &fitted, rows.rows, rows.count, answers, error));
+    status = predict_baseline(&inner, examples, plan, training, rows.count, baseline, error);
+cleanup:
+    hbk_arena_free(&scratch);
+    return status;
+}
+
+/* Weighted sums. A unit's gain is the baseline's loss less the model's, over its rows. */
+typedef struct comparison {
+    const char *loss_name;
+    double weight, baseline_loss, gain, units;
+    double gain_squares, gain_by_weight, weight_squares;
+} comparison;
+
+static hbk_status compare_fold(const hbk_examples *examples, const hbk_plan *plan,
+                               const hbk_held_out *fold, hbk_arena *arena, comparison *sums,
+                               hbk_error *error) {
+    const hbk_subset rows = {fold->model.rows, fold->model.count};
+    hbk_truth truth;
+    hbk_units units;
+    HBK_TRY(hbk_truth_take(&examples->data, &plan->learner, rows.rows, rows.count, arena, &truth,
+                           error));
+    HBK_TRY(hbk_units_find(&examples->rules, rows, arena, &units, error));
+    sums->loss_name = hbk_truth_loss_name(&truth);
+    for (size_t unit = 0; unit < units.count; unit++) {
+        double gain = 0, weight = 0;
+        for (size_t i = units.starts[unit]; i < units.starts[unit + 1]; i++) {
+            const size_t row = units.members[i], at = row * truth.outputs;
+            const double baseline = hbk_row_loss(&truth, row, fold->baseline.values + at);
+            const double model = hbk_row_loss(&truth, row, fold->model.values + at);
+            sums->baseline_loss += truth.weights[row] * baseline;
+            gain += truth.weights[row] * (baseline - model);
+            weight += truth.weights[row];
+        }
+        sums->units += weight > 0;
+        sums->weight += weight;
+        sums->gain += gain;
+        sums->gain_squares += gain * gain;
+        sums->gain_by_weight += gain * weight;
+        sums->weight_squares += weight * weight;
+    }
+    return HBK_OK;
+}
+
+static const char *baseline_name(const hbk_examples *examples, const hbk_plan *plan) {
+    if (examples->forecast.horizon)
+        return "the last value";
+    if (examples->data.task != HBK_REGRESSION)
+        return "the classes' overall shares";
+    const int loss = plan->learner.kind == HBK_LEARNER_BOOST ? plan->learner.boost.loss : -1;
+    return loss == HBK_LOSS_ABSOLUTE   ? "the median"
+           : loss == HBK_LOSS_QUANTILE ? "the overall quantile"
+                                       : "the mean";
+}
+
+hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, const hbk_plan *plan,
+                            const hbk_held_out *folds, size_t count, const char *where,
+                            hbk_error *error) {
+    comparison sums = {0};
+    for (size_t i = 0; i < count; i++)
+        HBK_TRY(compare_fold(examples, plan, &folds[i], job->arena, &sums, error));
+    const double mean = sums.gain / sums.weight;
+    const double scatter =
+        sums.gain_squares - 2 * mean * sums.gain_by_weight + mean * mean * sums.weight_squares;
+    const double gain_error = sqrt(fmax(scatter, 0) * sums.units / fmax(sums.units - 1, 1));
+    const char *baseline = baseline_name(examples, plan);
+    hbk_detail(hbk_put_text(&job->result->root, "baseline", baseline));
+    if (sums.gain > SKILL_ERRORS * gain_error) {
+        hbk_summarise(job->result, "%s, its %s is %.*f%% below that of the baseline, %s.", where,
+                      sums.loss_name, sums.gain < 0.1 * sums.baseline_loss,
+                      100 * sums.gain / sums.baseline_loss, baseline);
+        return HBK_OK;
+    }
+    hbk_summarise(job->result, "%s, it does not clearly beat the baseline, %s.", where, baseline);
+    hbk_finding(job->result, "no_skill", HBK_WARNING, NULL,
+                "as far as the held-out rows can tell, predicting %s does as well as this model",
+                baseline);
+    return HBK_OK;
+}
+
+double hbk_metric_in(const hbk_value *parent, const char *name) {
+    const hbk_value *metric = hbk_member(hbk_member(parent, "metrics"), name);
+    return metric && metric->type == HBK_VALUE_NUMBER ? metric->number : NAN;
+}
