@@ -1,6 +1,5 @@
 #include "workflow/examples.h"
 
-#include "base/sort.h"
 #include "report/cell.h"
 #include "workflow/as_of.h"
 #include "workflow/gap.h"
@@ -124,21 +123,6 @@ static hbk_status find_strata(hbk_arena *arena, hbk_examples *examples, hbk_erro
     return HBK_OK;
 }
 
-/* The settings that `auto` tries count weight as rows, so a light row must weigh about 1, whatever
- * unit the user's weights are in. */
-static hbk_status rescale_weights(hbk_arena *arena, hbk_examples *examples, hbk_error *error) {
-    const hbk_outcomes *outcomes = &examples->outcomes;
-    double *weights;
-    HBK_TRY(HBK_NEW_UNSET(arena, weights, outcomes->rows, error));
-    memcpy(weights, outcomes->weights, outcomes->rows * sizeof *weights);
-    HBK_TRY(hbk_sort_numbers(weights, outcomes->rows, error));
-    const double lower_quartile = weights[outcomes->rows - outcomes->seen + outcomes->seen / 4];
-    for (size_t row = 0; row < outcomes->rows; row++)
-        weights[row] = outcomes->weights[row] / lower_quartile;
-    examples->data.weights = weights;
-    return HBK_OK;
-}
-
 static hbk_status arrange(const hbk_job *job, const reading *read, const hbk_table *table,
                           hbk_examples *examples, hbk_error *error) {
     const hbk_outcomes *outcomes = &examples->outcomes;
@@ -154,8 +138,6 @@ static hbk_status arrange(const hbk_job *job, const reading *read, const hbk_tab
     examples->data =
         (hbk_dataset){&examples->columns, outcomes->targets, all_alike ? NULL : outcomes->weights,
                       outcomes->classes.task, outcomes->classes.count};
-    if (outcomes->weighted && learning->learner == HBK_LEARNER_AUTO)
-        HBK_TRY(rescale_weights(job->arena, examples, error));
 
     examples->rules = (hbk_split_rules){
         .groups = outcomes->groups, .draws = outcomes->draws, .times = outcomes->times};
