@@ -100,10 +100,10 @@ static hbk_status add_crown(hbk_engine *engine, size_t tree, const hbk_place *pl
         }
         all->keys[all->count] = key_of(&engine->splits[places[at->node]]);
         all->order[all->count] = all->count;
-        all->splits[all->count++] =
-            (hbk_crown_split){.first = at->first_exit,
-                              .middle = chosen.members[at->left + 1].first_exit,
-                              .end = at->first_exit + at->exit_count};
+        all->splits[all->count++] = (hbk_crown_split){
+            .first = at->first_exit * sizeof(hbk_row_bits),
+            .middle = chosen.members[at->left + 1].first_exit * sizeof(hbk_row_bits),
+            .end = (at->first_exit + at->exit_count) * sizeof(hbk_row_bits)};
     }
     if (chosen.count < engine->trees.trees[tree].node_count || engine->trees.leaf_width > 1)
         return HBK_OK;

@@ -64,7 +64,7 @@ typedef union hbk_leaf {
 } hbk_leaf;
 
 /* Exits are numbered from the left. A split has the exits from `first` up to `end`, and those from
- * `middle` are on its right. */
+ * `middle` are on its right. All three are multiplied by the size of `hbk_row_bits`. */
 typedef struct hbk_crown_split {
     uint32_t question;
     uint16_t first, middle, end;

@@ -19,14 +19,16 @@ HBK_INLINE void bound_exits(const hbk_crown *crown, const hbk_row_bits *answers,
     const hbk_crown_split *splits = crown->splits;
     memset(&from[0], 0xff, sizeof *from);
     memset(&from[count + 1], 0, sizeof *from);
+    uint8_t *bytes = (uint8_t *)from;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const hbk_crown_split split = splits[i];
 #pragma GCC unroll 4
-        for (size_t part = 0; part < PARTS; part++) {
-            const hbk_vu64 right =
-                hbk_load_u64(answers[split.question].bytes + part * HBK_VECTOR_BYTES);
-            from[split.middle].parts[part] =
-                from[split.end].parts[part] | (from[split.first].parts[part] & right);
+        for (size_t part = 0; part < sizeof *from; part += HBK_VECTOR_BYTES) {
+            const hbk_vu64 right = hbk_load_u64(answers[split.question].bytes + part);
+            hbk_store_u64(bytes + split.middle + part,
+                          hbk_load_u64(bytes + split.end + part) |
+                              (hbk_load_u64(bytes + split.first + part) & right));
         }
     }
 }

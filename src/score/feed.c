@@ -42,34 +42,48 @@ static hbk_status name_by_position(const hbk_source *source, hbk_want *wants, si
     return HBK_OK;
 }
 
-hbk_status hbk_feed_open(const hbk_job *job, const hbk_model *model, hbk_source *source,
-                         const hbk_want *extras, size_t extra_count, hbk_feed *feed,
-                         hbk_error *error) {
+hbk_status hbk_feed_start(const hbk_job *job, const hbk_model *model, hbk_source *source,
+                          const hbk_want *extras, size_t extra_count, hbk_feed *feed,
+                          hbk_want **wants, hbk_error *error) {
     const hbk_featurizer *featurizer = &model->featurizer;
     const size_t input_count = featurizer->input_count;
     *feed = (hbk_feed){.model = model, .source = source};
-    if (model->forecast.horizon) {
-        HBK_TRY(hbk_forecast_open(&model->forecast, source, NULL, &feed->source, NULL, error));
-        feed->owns_source = true;
-    }
-    hbk_want *inputs, *wants;
+    hbk_want *inputs;
     HBK_TRY(hbk_featurizer_wants(featurizer, job->arena, &inputs, error));
-    HBK_TRY(HBK_NEW(job->arena, wants, input_count + extra_count, error));
+    HBK_TRY(HBK_NEW(job->arena, *wants, input_count + extra_count, error));
     HBK_TRY(HBK_NEW(job->arena, feed->unseen, input_count, error));
     for (size_t i = 0; i < input_count + extra_count; i++)
-        wants[i] = i < input_count ? inputs[i] : extras[i - input_count];
-    if (binds_by_position(featurizer, feed->source))
-        HBK_TRY(name_by_position(feed->source, wants, input_count, extra_count, job->arena, error));
-    return hbk_source_select(feed->source, wants, input_count + extra_count, error);
+        (*wants)[i] = i < input_count ? inputs[i] : extras[i - input_count];
+    return binds_by_position(featurizer, source)
+               ? name_by_position(source, *wants, input_count, extra_count, job->arena, error)
+               : HBK_OK;
+}
+
+hbk_status hbk_feed_open(const hbk_job *job, const hbk_model *model, hbk_source *source,
+                         const hbk_want *extras, size_t extra_count, hbk_feed *feed,
+                         hbk_error *error) {
+    hbk_source *read = source;
+    hbk_want *wants;
+    *feed = (hbk_feed){0};
+    if (model->forecast.horizon)
+        HBK_TRY(hbk_forecast_open(&model->forecast, source, NULL, &read, NULL, error));
+    const hbk_status status =
+        hbk_feed_start(job, model, read, extras, extra_count, feed, &wants, error);
+    feed->owns_source = read != source;
+    HBK_TRY(status);
+    return hbk_source_select(read, wants, model->featurizer.input_count + extra_count, error);
+}
+
+void hbk_feed_count(hbk_feed *feed, const hbk_table *inputs) {
+    feed->rows += inputs->rows;
+    hbk_count_unseen(&feed->model->featurizer, inputs, feed->unseen);
+    hbk_overlap_add(&feed->overlap, &feed->model->featurizer, &feed->model->profile, inputs);
 }
 
 hbk_status hbk_feed_next(hbk_feed *feed, const hbk_table **batch, hbk_error *error) {
     HBK_TRY(hbk_source_next(feed->source, batch, error));
-    if (!*batch)
-        return HBK_OK;
-    feed->rows += (*batch)->rows;
-    hbk_count_unseen(&feed->model->featurizer, *batch, feed->unseen);
-    hbk_overlap_add(&feed->overlap, &feed->model->featurizer, &feed->model->profile, *batch);
+    if (*batch)
+        hbk_feed_count(feed, *batch);
     return HBK_OK;
 }
 

@@ -23,6 +23,14 @@ HBK_MUST_USE hbk_status hbk_feed_open(const hbk_job *job, const hbk_model *model
 /* As `hbk_source_next`. */
 HBK_MUST_USE hbk_status hbk_feed_next(hbk_feed *feed, const hbk_table **batch, hbk_error *error);
 
+/* The halves of those two, for a caller that reads one source for several models, none a forecast.
+ * `*wants` is what to select: the inputs, then `extras`. */
+HBK_MUST_USE hbk_status hbk_feed_start(const hbk_job *job, const hbk_model *model,
+                                       hbk_source *source, const hbk_want *extras,
+                                       size_t extra_count, hbk_feed *feed, hbk_want **wants,
+                                       hbk_error *error);
+void hbk_feed_count(hbk_feed *feed, const hbk_table *inputs);
+
 /* Adds the findings `unseen_levels` and `training_rows`, where they hold. */
 void hbk_feed_report(const hbk_feed *feed, hbk_result *result);
 

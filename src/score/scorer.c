@@ -1,4 +1,6 @@
 /* The public ways to score: one row, and a matrix. */
+#include "score/scorer.h"
+
 #include "io/cell.h"
 #include "io/memory_source.h"
 #include "score/feed.h"
@@ -11,8 +13,9 @@
 struct hbk_scorer {
     const hbk_model *model;
     const hbk_engine *engine; /* NULL if the trees do not fit one */
+    hbk_isa isa;
     bool inputs_are_features;
-    double *numbers, *features;
+    double *numbers, *features; /* one array if the inputs are the features */
     hbk_text *texts;
     hbk_row_room room;
     hbk_arena arena;
@@ -27,10 +30,14 @@ static hbk_status equip(hbk_scorer *scorer, hbk_error *error) {
     scorer->inputs_are_features = hbk_featurizer_is_plain(featurizer);
     HBK_TRY(HBK_NEW(&scorer->arena, scorer->numbers, featurizer->input_count, error));
     HBK_TRY(HBK_NEW(&scorer->arena, scorer->texts, featurizer->input_count, error));
-    HBK_TRY(HBK_NEW(&scorer->arena, scorer->features, featurizer->feature_count, error));
+    scorer->features = scorer->numbers;
+    if (!scorer->inputs_are_features)
+        HBK_TRY(HBK_NEW(&scorer->arena, scorer->features, featurizer->feature_count, error));
     HBK_TRY(hbk_engine_of(scorer->model, &scorer->engine, error));
-    return scorer->engine ? hbk_row_room_new(scorer->engine, &scorer->arena, &scorer->room, error)
-                          : HBK_OK;
+    const size_t coders = scorer->engine ? scorer->engine->coder_count : 0;
+    HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.ranks, coders, error));
+    HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.codes, coders * HBK_CODES_STRIDE, error));
+    return hbk_isa_choose(&scorer->isa, error);
 }
 
 hbk_status hbk_scorer_new(const hbk_model *model, hbk_scorer **scorer, hbk_error *error) {
@@ -54,14 +61,12 @@ void hbk_scorer_free(hbk_scorer *scorer) {
 static void score_row(const hbk_scorer *scorer, const hbk_text *texts, hbk_scale scale,
                       double *scores) {
     const hbk_predictor *predictor = &scorer->model->predictor;
-    const double *features = scorer->numbers;
-    if (!scorer->inputs_are_features) {
+    const double *features = scorer->features;
+    if (!scorer->inputs_are_features)
         hbk_featurize_row(&scorer->model->featurizer, scorer->numbers, texts, scorer->features);
-        features = scorer->features;
-    }
     if (scorer->engine) {
         memcpy(scores, predictor->base, predictor->outputs * sizeof *scores);
-        hbk_walk_row(scorer->engine, &scorer->room, features, scores);
+        HBK_CHOOSE(scorer->isa, hbk_walk_row)(scorer->engine, &scorer->room, features, scores);
         hbk_linear_add_row(&predictor->linear, features, scores);
     } else {
         hbk_predictor_margins(predictor, features, scores);
@@ -113,18 +118,29 @@ static hbk_status read_cell(const hbk_input *input, hbk_text cell, double *numbe
     return HBK_OK;
 }
 
-hbk_status hbk_score_cells(hbk_scorer *scorer, const char *const *row, hbk_scale scale,
+hbk_status hbk_score_texts(hbk_scorer *scorer, const hbk_text *cells, hbk_scale scale,
                            double *scores, hbk_error *error) {
     const hbk_featurizer *featurizer = &scorer->model->featurizer;
     for (size_t i = 0; i < featurizer->input_count; i++) {
         const hbk_input *input = &featurizer->inputs[i];
-        const hbk_status status = read_cell(input, hbk_text_of(row[i] ? row[i] : ""),
-                                            &scorer->numbers[i], &scorer->texts[i], error);
+        const hbk_status status =
+            read_cell(input, cells[i], &scorer->numbers[i], &scorer->texts[i], error);
         if (status != HBK_OK)
             return hbk_error_within(error, status, input->name);
     }
     score_row(scorer, scorer->texts, scale, scores);
     return HBK_OK;
+}
+
+hbk_status hbk_score_cells(hbk_scorer *scorer, const char *const *row, hbk_scale scale,
+                           double *scores, hbk_error *error) {
+    for (size_t i = 0; i < scorer->model->featurizer.input_count; i++)
+        scorer->texts[i] = hbk_text_of(row[i] ? row[i] : "");
+    return hbk_score_texts(scorer, scorer->texts, scale, scores, error);
+}
+
+const double *hbk_scorer_features(const hbk_scorer *scorer) {
+    return scorer->features;
 }
 
 static hbk_status score_batches(hbk_context *context, hbk_feed *feed, hbk_scale scale,

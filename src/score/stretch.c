@@ -65,8 +65,8 @@ static void add_tree(const hbk_stretch *stretch, size_t tree, size_t block, size
         return;
     }
     hbk_place places[HBK_BLOCK_ROWS];
-    hbk_walk_block(engine, crown, stretch->codes + block * codes_in_block(engine), exits, count,
-                   places);
+    HBK_CHOOSE(stretch->isa, hbk_walk_block)
+    (engine, crown, stretch->codes + block * codes_in_block(engine), exits, count, places);
     if (engine->trees.leaf_width > 1) {
         margins += block * HBK_BLOCK_ROWS * stretch->outputs + output;
         for (size_t row = 0; row < count; row++)
@@ -75,6 +75,7 @@ static void add_tree(const hbk_stretch *stretch, size_t tree, size_t block, size
     }
     const hbk_leaf *leaves = engine->leaves;
     double *sums = sums_of(stretch, block, output);
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; row++)
         sums[row] += leaves[~places[row]].value;
 }

@@ -2,24 +2,23 @@
 #ifndef HBK_SCORE_WALK_H
 #define HBK_SCORE_WALK_H
 
+#include "base/isa.h"
 #include "score/engine.h"
 
-/* Takes `count` rows of a block from their exits to `places` that are leaves. */
-void hbk_walk_block(const hbk_engine *engine, const hbk_crown *crown, const uint16_t *codes,
-                    const uint8_t *exits, size_t count, hbk_place *places);
+/* Takes `count` rows of a block from their exits to leaves. `places` has room for a block. */
+HBK_DECLARE_KERNEL(void, hbk_walk_block,
+                   (const hbk_engine *engine, const hbk_crown *crown, const uint16_t *codes,
+                    const uint8_t *exits, size_t count, hbk_place *places));
 
-/* What one row needs to walk all trees. */
 typedef struct hbk_row_room {
-    uint32_t *ranks;
-    uint16_t *codes;
+    uint32_t *ranks; /* one for each coder */
+    uint16_t *codes; /* HBK_CODES_STRIDE for each */
 } hbk_row_room;
 
-HBK_MUST_USE hbk_status hbk_row_room_new(const hbk_engine *engine, hbk_arena *arena,
-                                         hbk_row_room *room, hbk_error *error);
-
 /* Adds every tree to one row's margins. `features` is as `hbk_featurize_row` gives it. */
-void hbk_walk_row(const hbk_engine *engine, const hbk_row_room *room, const double *features,
-                  double *margins);
+HBK_DECLARE_KERNEL(void, hbk_walk_row,
+                   (const hbk_engine *engine, const hbk_row_room *room, const double *features,
+                    double *margins));
 
 /* Adds a leaf of several values to a row's margins. */
 static inline void hbk_add_wide_leaf(const hbk_engine *engine, hbk_place leaf,

@@ -91,6 +91,29 @@ HBK_INLINE hbk_vi64 hbk_append_is_less(hbk_vi64 indices, hbk_vf64 a, hbk_vf64 b)
 #endif
 }
 
+/* Copies to `kept` the indices whose sign is not negative, and counts them. `kept` may be
+ * `indices`. All three arrays have room for a multiple of 16. */
+HBK_INLINE size_t hbk_keep_not_negative(const uint32_t *indices, const int32_t *signs, size_t count,
+                                        uint32_t *kept) {
+    size_t kept_count = 0;
+#if defined(HBK_FOR_AVX512)
+    for (size_t i = 0; i < count; i += 16) {
+        const uint32_t negative = _mm512_movepi32_mask(_mm512_loadu_si512(signs + i));
+        const __mmask16 keep = (__mmask16)_bzhi_u32(~negative, count - i < 16 ? count - i : 16);
+        const __m512i all = _mm512_loadu_si512(indices + i);
+        _mm512_storeu_si512(kept + kept_count, _mm512_mask_compress_epi32(all, keep, all));
+        kept_count += (size_t)__builtin_popcount(keep);
+    }
+#else
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        kept[kept_count] = indices[i];
+        kept_count += signs[i] >= 0;
+    }
+#endif
+    return kept_count;
+}
+
 /* Stores the low 16 bits of each lane. */
 HBK_INLINE void hbk_store_narrowed_u16(uint16_t *to, hbk_vi64 numbers) {
 #if defined(HBK_FOR_AVX512)

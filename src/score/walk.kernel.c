@@ -1,15 +1,15 @@
-/* Each pass takes every unfinished walk one step, without a branch, and keeps those that go on. */
+/* Each pass takes every unfinished walk one step, without a branch. Keeping those that go on is a
+ * pass of its own: a store whose address waits for a step would hold up the next step's loads. */
 #include "score/walk.h"
+#include "base/vector/lookup.h"
 
 #include <math.h>
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
     MOST_WALKS = HBK_BLOCK_ROWS
 };
 
-ALWAYS_INLINE hbk_place step(const hbk_split *split, const uint32_t *sets, const uint16_t *codes) {
+HBK_INLINE hbk_place step(const hbk_split *split, const uint32_t *sets, const uint16_t *codes) {
     const uint32_t code = codes[sets ? split->codes & ~HBK_SPLIT_ON_SET : split->codes];
     uint32_t right = (uint16_t)(code - split->test.low) > split->test.span;
     if (sets) {
@@ -20,44 +20,36 @@ ALWAYS_INLINE hbk_place step(const hbk_split *split, const uint32_t *sets, const
     return split->next[right];
 }
 
-/* Walk i reads the codes at `codes` + i * `spacing`. */
-ALWAYS_INLINE void walk(const hbk_split *splits, const uint32_t *sets, const uint16_t *codes,
-                        size_t spacing, hbk_place *places, uint16_t *going, size_t count) {
+/* Walk i starts at `places[i]`, and reads the codes at `codes` + i * `spacing`. */
+HBK_INLINE void walk(const hbk_split *splits, const uint32_t *sets, const uint16_t *codes,
+                     size_t spacing, hbk_place *places, size_t count) {
+    _Alignas(64) uint32_t going[MOST_WALKS];
+    _Alignas(64) hbk_place reached[MOST_WALKS];
+    for (uint32_t i = 0; i < MOST_WALKS; i++)
+        going[i] = i;
+    count = hbk_keep_not_negative(going, places, count, going);
     while (count) {
-        size_t kept = 0;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
             const size_t which = going[i];
-            const hbk_place next =
+            reached[i] = places[which] =
                 step(&splits[(uint32_t)places[which]], sets, codes + which * spacing);
-            places[which] = next;
-            going[kept] = (uint16_t)which;
-            kept += next >= 0;
         }
-        count = kept;
+        count = hbk_keep_not_negative(going, reached, count, going);
     }
 }
 
-void hbk_walk_block(const hbk_engine *engine, const hbk_crown *crown, const uint16_t *codes,
-                    const uint8_t *exits, size_t count, hbk_place *places) {
+void HBK_KERNEL(hbk_walk_block)(const hbk_engine *engine, const hbk_crown *crown,
+                                const uint16_t *codes, const uint8_t *exits, size_t count,
+                                hbk_place *places) {
     const hbk_place *exit_places = crown->exits;
-    uint16_t going[MOST_WALKS];
-    size_t going_count = 0;
-    for (size_t row = 0; row < count; row++) {
+#pragma GCC unroll 8
+    for (size_t row = 0; row < count; row++)
         places[row] = exit_places[exits[row]];
-        going[going_count] = (uint16_t)row;
-        going_count += places[row] >= 0;
-    }
     if (engine->sets)
-        walk(engine->splits, engine->sets, codes, 1, places, going, going_count);
+        walk(engine->splits, engine->sets, codes, 1, places, count);
     else
-        walk(engine->splits, NULL, codes, 1, places, going, going_count);
-}
-
-hbk_status hbk_row_room_new(const hbk_engine *engine, hbk_arena *arena, hbk_row_room *room,
-                            hbk_error *error) {
-    HBK_TRY(HBK_NEW_UNSET(arena, room->ranks, engine->coder_count, error));
-    return HBK_NEW_UNSET(arena, room->codes, engine->coder_count * HBK_CODES_STRIDE, error);
+        walk(engine->splits, NULL, codes, 1, places, count);
 }
 
 /* The searches go in step too. */
@@ -98,23 +90,18 @@ static void add_leaves(const hbk_engine *engine, const hbk_tree *trees, const hb
     }
 }
 
-void hbk_walk_row(const hbk_engine *engine, const hbk_row_room *room, const double *features,
-                  double *margins) {
+void HBK_KERNEL(hbk_walk_row)(const hbk_engine *engine, const hbk_row_room *room,
+                              const double *features, double *margins) {
     code_row(engine, room, features);
     for (size_t first = 0; first < engine->trees.count; first += MOST_WALKS) {
         const size_t count = HBK_MIN(engine->trees.count - first, MOST_WALKS);
-        hbk_place places[MOST_WALKS];
-        uint16_t going[MOST_WALKS];
-        size_t going_count = 0;
-        for (size_t tree = 0; tree < count; tree++) {
-            places[tree] = engine->roots[first + tree];
-            going[going_count] = (uint16_t)tree;
-            going_count += places[tree] >= 0;
-        }
+        _Alignas(64) hbk_place places[MOST_WALKS];
+        for (size_t i = 0; i < count; i += HBK_LANES(hbk_place))
+            hbk_store_i32(places + i, hbk_load_i32(engine->roots + first + i));
         if (engine->sets)
-            walk(engine->splits, engine->sets, room->codes, 0, places, going, going_count);
+            walk(engine->splits, engine->sets, room->codes, 0, places, count);
         else
-            walk(engine->splits, NULL, room->codes, 0, places, going, going_count);
+            walk(engine->splits, NULL, room->codes, 0, places, count);
         add_leaves(engine, engine->trees.trees + first, places, count, margins);
     }
 }

@@ -1,0 +1,216 @@
+/* One walk of a tree for a block of rows; shap.h has the formulas. A lane is a row, and an array
+ * "by point" has a vector for each point of the quadrature, for each vector of rows. */
+#include "explain/shap.h"
+#include "base/vector/doubles.h"
+#include "explain/unknown.h"
+
+enum {
+    LANES = HBK_LANES(double),
+    LONGEST_VECTOR_SET = 2 * LANES /* in words; longer sets are looked up a row at a time */
+};
+
+/* A lean's sign says where the row went, so no share may be 0. */
+static const double LEAST_SHARE = 1e-100;
+
+typedef struct tree_walk {
+    const hbk_shap_block *block;
+    const hbk_trees *trees;
+    const hbk_feature *features;
+    const hbk_node *nodes;
+    const float *covers;
+    const hbk_quadrature *rule;
+    const double *mix; /* from the tree's first output */
+    size_t vectors, level_size;
+} tree_walk;
+
+typedef struct split_terms {
+    double shares[2];
+    hbk_vf64 *leans, *credits;
+    const double *pulls; /* t / F at each point */
+    const double *gains; /* z / F^2, times the point's weight */
+} split_terms;
+
+/* 1 where the row's level is not in the node's set, 0 where it is, and NaN where it is missing. */
+HBK_INLINE hbk_vf64 outside_set(const hbk_trees *trees, const hbk_node *node, hbk_vf64 values) {
+    hbk_vf64 outside;
+    if (node->set.words > LONGEST_VECTOR_SET) {
+        for (size_t lane = 0; lane < LANES; lane++)
+            outside[lane] = !hbk_goes_left(trees, node, values[lane]);
+        return outside;
+    }
+    const hbk_vu64 codes = (hbk_vu64)(values + 0x1p52) & UINT32_MAX;
+    hbk_vu64 word = {0};
+    for (uint64_t i = 0; i < node->set.words; i++)
+        word |= (hbk_vu64)(codes >> 5 == i) & trees->sets[node->set.start + i];
+    outside = (hbk_vf64)(((word >> (codes & 31) & 1) - 1) & (hbk_vu64)hbk_splat_f64(1));
+    return outside + values * 0;
+}
+
+HBK_INLINE void find_leans(const tree_walk *walk, const hbk_node *node, hbk_last_split last,
+                           const split_terms *split) {
+    const size_t vectors = walk->vectors;
+    const hbk_vf64 *values = (const hbk_vf64 *)walk->block->values + node->feature * vectors;
+    const hbk_vf64 *earlier = (const hbk_vf64 *)last.leans, zero = {0};
+    double threshold = node->threshold;
+    if (node->flags & HBK_NODE_CATEGORY) {
+        for (size_t v = 0; v < vectors; v++)
+            split->leans[v] = outside_set(walk->trees, node, values[v]);
+        values = split->leans;
+        threshold = 0.5;
+    }
+    const hbk_vf64 left = hbk_splat_f64(split->shares[1]), right = hbk_splat_f64(-split->shares[0]);
+    const hbk_vf64 bound = hbk_splat_f64(threshold);
+    const bool missing_left = node->flags & HBK_NODE_MISSING_LEFT;
+    for (size_t v = 0; v < vectors; v++) {
+        const hbk_vf64 lean = missing_left
+                                  ? hbk_choose_doubles((hbk_vi64)(values[v] > bound), right, left)
+                                  : hbk_choose_doubles((hbk_vi64)(values[v] <= bound), left, right);
+        split->leans[v] = hbk_choose_doubles((hbk_vi64)(earlier[v] * last.side > 0), lean, zero);
+    }
+}
+
+/* Returns where the level's room goes on. */
+HBK_INLINE double *find_factors(const hbk_quadrature *rule, double share, double *room,
+                                split_terms *split) {
+    const size_t padded = (rule->count / HBK_SHAP_ROW_STEP + 1) * HBK_SHAP_ROW_STEP;
+    split->pulls = share == 1 ? rule->points : room;
+    split->gains = share == 1 ? rule->weights : room + padded;
+    for (size_t k = 0; share != 1 && k < rule->count; k += LANES) {
+        const hbk_vf64 t = hbk_load_f64(rule->points + k), inverse = 1 / (t + share * (1 - t));
+        hbk_store_f64(room + k, t * inverse);
+        hbk_store_f64(room + padded + k,
+                      hbk_load_f64(rule->weights + k) * share * inverse * inverse);
+    }
+    return room + 2 * padded;
+}
+
+HBK_INLINE hbk_vf64 chance_of_left(const split_terms *split, size_t v, size_t k) {
+    return hbk_multiply_add(split->leans[v], hbk_splat_f64(split->pulls[k]),
+                            hbk_splat_f64(split->shares[0]));
+}
+
+HBK_INLINE void fill_leaf(const tree_walk *walk, size_t points, const hbk_node *leaf,
+                          hbk_vf64 *restrict expected) {
+    const size_t width = walk->trees->leaf_width;
+    for (size_t v = 0; v < walk->vectors; v++) {
+        hbk_vf64 value = hbk_splat_f64(width == 1 ? leaf->value : 0);
+        for (size_t k = 0; width > 1 && k < width; k++)
+            value = hbk_multiply_add(hbk_splat_f64(walk->trees->leaf_values[leaf->values + k]),
+                                     ((const hbk_vf64 *)walk->mix)[k * walk->vectors + v], value);
+        for (size_t k = 0; k < points; k++)
+            *expected++ = value;
+    }
+}
+
+HBK_INLINE void divide_reach(const split_terms *split, size_t vectors, size_t points,
+                             const hbk_vf64 *restrict reach, hbk_vf64 *restrict left,
+                             hbk_vf64 *restrict right) {
+    for (size_t v = 0, at = 0; v < vectors; v++)
+        for (size_t k = 0; k < points; k++, at++) {
+            left[at] = reach[at] * chance_of_left(split, v, k);
+            right[at] = reach[at] - left[at];
+        }
+}
+
+/* Credits the split, and sets `expected`. That holds the left child's expected leaf and `right` the
+ * other's, unless `leaves` are both children. */
+HBK_INLINE void join(const split_terms *split, size_t vectors, size_t points,
+                     const hbk_vf64 *restrict reach, const hbk_node *leaves,
+                     const hbk_vf64 *restrict right, hbk_vf64 *restrict expected) {
+    const double values[2] = {leaves ? leaves[0].value : 0, leaves ? leaves[1].value : 0};
+    for (size_t v = 0, at = 0; v < vectors; v++) {
+        hbk_vf64 credit = {0};
+        for (size_t k = 0; k < points; k++, at++) {
+            const hbk_vf64 on_right = leaves ? hbk_splat_f64(values[1]) : right[at];
+            const hbk_vf64 gap = (leaves ? hbk_splat_f64(values[0]) : expected[at]) - on_right;
+            credit = hbk_multiply_add(gap * split->gains[k], reach[at], credit);
+            expected[at] = hbk_multiply_add(chance_of_left(split, v, k), gap, on_right);
+        }
+        split->credits[v] = hbk_multiply_add(credit, split->leans[v], split->credits[v]);
+    }
+}
+
+typedef void visitor(const tree_walk *walk, const hbk_node *node, double *level,
+                     const hbk_vf64 *reach, hbk_vf64 *expected);
+
+/* From the chance of reaching a split, credits it and all below, and sets its expected leaf. */
+HBK_INLINE void visit(const tree_walk *walk, const hbk_node *node, double *level,
+                      const hbk_vf64 *reach, hbk_vf64 *expected, size_t points, visitor *again) {
+    const size_t vectors = walk->vectors, player = walk->features[node->feature].input;
+    const hbk_node *children = walk->nodes + node->left;
+    hbk_last_split *latest = &walk->block->last_splits[player];
+    const hbk_last_split last = *latest;
+    split_terms split = {.leans = (hbk_vf64 *)level,
+                         .credits = (hbk_vf64 *)walk->block->credits + player * vectors};
+    for (size_t side = 0; side < 2; side++) {
+        const double share = hbk_child_share(walk->covers + node->left, side);
+        split.shares[side] = HBK_MAX(share, LEAST_SHARE);
+    }
+    find_leans(walk, node, last, &split);
+    hbk_vf64 *reaches =
+        (hbk_vf64 *)find_factors(walk->rule, last.share, level + vectors * LANES, &split);
+    if (children[0].flags & children[1].flags & HBK_NODE_LEAF && walk->trees->leaf_width == 1) {
+        join(&split, vectors, points, reach, children, NULL, expected);
+        return;
+    }
+    const size_t size = vectors * points;
+    hbk_vf64 *on_right = reaches + 2 * size;
+    divide_reach(&split, vectors, points, reach, reaches, reaches + size);
+    for (size_t side = 0; side < 2; side++) {
+        *latest = (hbk_last_split){level, side ? -1 : 1, last.share * split.shares[side]};
+        if (children[side].flags & HBK_NODE_LEAF)
+            fill_leaf(walk, points, &children[side], side ? on_right : expected);
+        else
+            again(walk, &children[side], level + walk->level_size, reaches + side * size,
+                  side ? on_right : expected);
+    }
+    *latest = last;
+    join(&split, vectors, points, reach, NULL, on_right, expected);
+}
+
+/* With a constant number of points, a split's factors stay in registers. */
+#define DEFINE_VISITOR(name, points)                                                               \
+    static void name(const tree_walk *walk, const hbk_node *node, double *level,                   \
+                     const hbk_vf64 *reach, hbk_vf64 *expected) {                                  \
+        visit(walk, node, level, reach, expected, (points), name);                                 \
+    }
+DEFINE_VISITOR(visit_at_2, 2)
+DEFINE_VISITOR(visit_at_3, 3)
+DEFINE_VISITOR(visit_at_4, 4)
+DEFINE_VISITOR(visit_at_any, walk->rule->count)
+
+/* A tree of narrow leaves starts from each row's mix of its output. False if that is all 0. */
+static bool start_reach(const tree_walk *walk, hbk_vf64 *reach) {
+    const bool wide = walk->trees->leaf_width > 1;
+    bool matters = wide;
+    for (size_t row = 0; !matters && row < walk->block->rows; row++)
+        matters = walk->mix[row] != 0;
+    for (size_t v = 0; v < walk->vectors; v++)
+        for (size_t k = 0; k < walk->rule->count; k++)
+            *reach++ = wide ? hbk_splat_f64(1) : ((const hbk_vf64 *)walk->mix)[v];
+    return matters;
+}
+
+void HBK_KERNEL(hbk_shap_add)(const hbk_shap_plan *plan, const hbk_shap_block *block) {
+    const hbk_trees *trees = &plan->model->predictor.trees;
+    for (size_t i = 0; i < trees->count; i++) {
+        const size_t points = plan->rules[i]->count;
+        const tree_walk walk = {.block = block,
+                                .trees = trees,
+                                .features = plan->model->featurizer.features,
+                                .nodes = trees->nodes + trees->trees[i].root,
+                                .covers = trees->covers + trees->trees[i].root,
+                                .rule = plan->rules[i],
+                                .mix = block->mix + trees->trees[i].output * block->rows,
+                                .vectors = block->rows / LANES,
+                                .level_size = hbk_shap_level_size(points, block->rows)};
+        hbk_vf64 *reach = (hbk_vf64 *)block->levels;
+        visitor *visit_root = points == 2   ? visit_at_2
+                              : points == 3 ? visit_at_3
+                              : points == 4 ? visit_at_4
+                                            : visit_at_any;
+        if (points && start_reach(&walk, reach))
+            visit_root(&walk, walk.nodes, block->levels + walk.level_size, reach,
+                       reach + walk.vectors * points);
+    }
+}
