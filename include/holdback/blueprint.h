@@ -72,4 +72,9 @@ typedef struct hbk_blueprint {
 HBK_API HBK_MUST_USE hbk_status hbk_model_from_blueprint(const hbk_blueprint *blueprint,
                                                          hbk_model **model, hbk_error *error);
 
+/* A copy of `model` with other names for its classes, as for a file that only numbers them. */
+HBK_API HBK_MUST_USE hbk_status hbk_model_with_classes(const hbk_model *model,
+                                                       const char *const *classes, size_t count,
+                                                       hbk_model **renamed, hbk_error *error);
+
 #endif

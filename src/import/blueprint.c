@@ -156,3 +156,18 @@ hbk_status hbk_model_from_blueprint(const hbk_blueprint *blueprint, hbk_model **
     hbk_arena_free(&arena);
     return status;
 }
+
+hbk_status hbk_model_with_classes(const hbk_model *model, const char *const *classes, size_t count,
+                                  hbk_model **renamed, hbk_error *error) {
+    *renamed = NULL;
+    if (count != model->class_count)
+        return HBK_FAIL(error, HBK_BAD_USAGE, "the model has %zu classes, not %zu",
+                        model->class_count, count);
+    hbk_arena arena = {0};
+    hbk_model draft = *model;
+    hbk_status status = canonical_names(classes, count, &arena, &draft.classes, error);
+    if (status == HBK_OK)
+        status = hbk_model_copy(&draft, renamed, error);
+    hbk_arena_free(&arena);
+    return status;
+}

@@ -20,6 +20,7 @@ static const hbk_foreign_objective objectives[] = {
     {"reg:pseudohubererror", "regression", "identity"},
     {"reg:absoluteerror", "regression", "identity"},
     {"reg:quantileerror", "regression", "identity"},
+    {"reg:expectileerror", "regression", "identity"},
     {"rank:pairwise", "regression", "identity"},
     {"rank:ndcg", "regression", "identity"},
     {"rank:map", "regression", "identity"},
@@ -37,6 +38,7 @@ typedef struct reading {
     hbk_blueprint *blueprint;
     hbk_arena *arena;
     hbk_error *error;
+    bool garbles_names; /* this version counts a category's characters, and not its bytes */
 } reading;
 
 static hbk_status damaged(const reading *in, const char *field) {
@@ -104,10 +106,9 @@ static hbk_status read_text_level(const reading *in, const hbk_number_list *offs
     HBK_TRY(HBK_NEW(in->arena, text, (size_t)(end - start) + 1, in->error));
     for (int32_t i = start; i < end; i++) {
         text[i - start] = (char)index_at(bytes, (size_t)i);
-        /* XGBoost counts characters where it should count bytes, so its file garbles such names. */
-        if (text[i - start] & 0x80)
-            return HBK_REFUSE(in->error, "category names beyond ASCII, which XGBoost does not "
-                                         "save whole; train on the categories' codes");
+        if (in->garbles_names && (text[i - start] & 0x80))
+            return HBK_REFUSE(in->error, "category names beyond ASCII, which XGBoost saves whole "
+                                         "only from 3.4 on");
     }
     *level = text;
     return HBK_OK;
@@ -266,8 +267,10 @@ static hbk_status read_trees(const reading *in, json_object *booster, json_objec
         return damaged(in, "trees");
     hbk_number_list outputs, dart_weights = {0};
     HBK_TRY(read_list(in, model, "tree_info", count, &outputs));
-    if (hbk_document_at(booster, "weight_drop"))
-        HBK_TRY(read_list(in, booster, "weight_drop", count, &dart_weights));
+    /* DART was once a booster of its own, and is now a setting of the model. */
+    json_object *dart = hbk_document_at(model, "weight_drop") ? model : booster;
+    if (hbk_document_at(dart, "weight_drop"))
+        HBK_TRY(read_list(in, dart, "weight_drop", count, &dart_weights));
     HBK_TRY(keep_best_rounds(in, model, &count));
 
     hbk_blueprint_tree *trees;
@@ -303,7 +306,7 @@ static hbk_status read_linear(const reading *in, json_object *model) {
     return HBK_OK;
 }
 
-static hbk_status read_version(const reading *in, json_object *root) {
+static hbk_status read_version(reading *in, json_object *root) {
     hbk_number_list version;
     HBK_TRY(read_list(in, root, "version", 3, &version));
     const int32_t major = index_at(&version, 0), minor = index_at(&version, 1);
@@ -311,6 +314,7 @@ static hbk_status read_version(const reading *in, json_object *root) {
         hbk_arena_format(in->arena, "XGBoost %d.%d.%d", major, minor, index_at(&version, 2));
     if (!in->blueprint->source)
         return HBK_OUT_OF_MEMORY(in->error);
+    in->garbles_names = major == 3 && minor < 4;
     if (major < 1 || (major == 1 && minor < 7))
         return HBK_REFUSE(in->error, "a model of %s; load and save it with 1.7 or later",
                           in->blueprint->source);
