@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(holdback VERSION ${version} LANGUAGES C CXX)
 
 option(HOLDBACK_TESTS "Build the C tests and benchmarks" OFF)
+option(HOLDBACK_PYTHON "Build the Python package, in python/ of the build folder" OFF)
 option(HOLDBACK_WERROR "Make warnings errors" OFF)
 option(HOLDBACK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
@@ -19,6 +20,10 @@ target_link_libraries(holdback_command PRIVATE holdback_static)
 set_target_properties(holdback_command PROPERTIES OUTPUT_NAME holdback LINKER_LANGUAGE C)
 
 include(cmake/install.cmake)
+
+if(HOLDBACK_PYTHON)
+  include(cmake/python.cmake)
+endif()
 
 if(HOLDBACK_TESTS)
   enable_testing()

@@ -6,6 +6,7 @@
 #define HOLDBACK_HOLDBACK_H
 
 #include <holdback/blueprint.h>
+#include <holdback/bootstrap.h>
 #include <holdback/context.h>
 #include <holdback/model.h>
 #include <holdback/operation.h>

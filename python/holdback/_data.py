@@ -1,0 +1,129 @@
+"""A caller's table as the library takes it: a path, a matrix or an Arrow stream."""
+
+import importlib.util
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from holdback import _native
+from holdback._arrow import batch_of, batches_of, column_from
+from holdback._cells import is_pandas
+from holdback._table import Table, table_of, with_columns
+
+
+def is_float_matrix(data: object) -> bool:
+    """True for an array that the library can read where it lies."""
+    return (
+        type(data) is np.ndarray
+        and data.ndim == 2
+        and data.dtype.char in "fd"
+        and data.dtype.isnative
+        and data.flags.aligned
+        and (data.flags.forc or all(s >= 0 and s % data.itemsize == 0 for s in data.strides))
+    )
+
+
+def names_for(width: int, known: tuple[str, ...]) -> tuple[str, ...]:
+    """An array's columns are a model's, if it has as many; and otherwise c1, c2, ..."""
+    return known if len(known) == width else tuple(f"c{i + 1}" for i in range(width))
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.is_dir() or (path.suffix.lower() in (".parquet", ".pq") and path.is_file())
+
+
+def _from_path(path: str | os.PathLike[str]) -> Any:
+    if not _is_parquet(Path(path)) or importlib.util.find_spec("pyarrow") is None:
+        return os.fsencode(path)
+    import pyarrow.dataset
+
+    try:
+        return pyarrow.dataset.dataset(path, partitioning="hive").scanner().to_reader()
+    except pyarrow.ArrowInvalid as error:
+        raise _native.DataError(f"{os.fspath(path)}: {error}") from None
+
+
+def _from_array(array: NDArray[Any], known: tuple[str, ...]) -> Any:
+    if array.dtype.names:
+        return table_of({name: array[name] for name in array.dtype.names})
+    if array.ndim != 2:
+        raise TypeError(f"an array of rows has two dimensions, not {array.ndim}")
+    array = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
+    if is_float_matrix(array):
+        return array
+    if type(array) is np.ndarray and _fits_double(array):
+        return array.astype(np.float64)
+    return table_of(dict(zip(names_for(array.shape[1], known), array.T, strict=True)))
+
+
+def _from_rows(rows: list[Any] | tuple[Any, ...], known: tuple[str, ...]) -> Any:
+    if not rows or not all(isinstance(row, Mapping) for row in rows):
+        return _from_array(np.array(rows, dtype=object), known)
+    names = dict.fromkeys(name for row in rows for name in row)
+    return table_of({name: [row.get(name) for row in rows] for name in names})
+
+
+def _source(data: Any, known: tuple[str, ...]) -> Any:
+    """A path in bytes, a matrix of floats, or what can export an Arrow stream."""
+    if isinstance(data, str | os.PathLike):
+        return _from_path(data)
+    if isinstance(data, np.ndarray):
+        return _from_array(data, known)
+    # pandas's own export needs pyarrow, reads every number, and makes a column of the index.
+    if is_pandas(data, "DataFrame"):
+        return Table([batch_of([column_from(name, values) for name, values in data.items()])])
+    if is_pandas(data, "Series"):
+        return table_of({"c1" if data.name is None else data.name: data})
+    if isinstance(data, Mapping):
+        return table_of(data)
+    if isinstance(data, list | tuple):
+        return _from_rows(data, known)
+    if hasattr(data, "__arrow_c_stream__"):
+        return data
+    remedy = next((f"; call .{m}() first" for m in ("toarray", "collect") if hasattr(data, m)), "")
+    raise TypeError(
+        f"expected a path, a data frame, an array or a dict of columns, "
+        f"not {type(data).__name__}{remedy}"
+    )
+
+
+def _check_rows(beside: Mapping[str, Any], rows: int) -> None:
+    for name, values in beside.items():
+        if len(values) != rows:
+            raise _native.DataError(f"{name} has {len(values)} values for {rows} rows")
+
+
+def _matrix_with(matrix: NDArray[Any], names: tuple[str, ...], beside: Mapping[str, Any]) -> object:
+    _check_rows(beside, len(matrix))
+    arrays = {name: np.asanyarray(values) for name, values in beside.items()}
+    if all(type(a) is np.ndarray and a.ndim == 1 and _fits_double(a) for a in arrays.values()):
+        blocks = [(np.require(a, np.float64, "CA")[:, None], (n,)) for n, a in arrays.items()]
+        return ((matrix, names), *blocks)
+    return table_of({**dict(zip(names, matrix.T, strict=True)), **beside}).__arrow_c_stream__()
+
+
+def _fits_double(array: NDArray[Any]) -> bool:
+    kind = array.dtype.kind
+    return kind == "f" or (
+        kind in "iu" and max(-int(array.min(initial=0)), int(array.max(initial=0))) < 2**53
+    )
+
+
+def prepare(data: object, known: tuple[str, ...], beside: Mapping[str, Any]) -> object:
+    """`known` is a model's columns, or empty; `beside` holds more columns of the same rows."""
+    source = _source(data, known)
+    if isinstance(source, bytes):
+        if beside:
+            raise TypeError("with a file, a column is given by its name, not by its values")
+        return source
+    if isinstance(source, np.ndarray):
+        return _matrix_with(source, names_for(source.shape[1], known), beside)
+    if beside:
+        batches = batches_of(source)
+        _check_rows(beside, sum(batch.length for batch in batches))
+        source = with_columns(batches, [column_from(*entry) for entry in beside.items()])
+    return source.__arrow_c_stream__()
