@@ -69,6 +69,19 @@ static void adopt_curvature(search *s) {
     }
 }
 
+/* Adding the same to every class changes no probability, so without L1 the answer sums to 0 over
+ * the classes. Steps that stray from that would be undone only slowly, by the L2 penalty. */
+static void centre_classes(const search *s, double *vector) {
+    const size_t outputs = s->objective.outputs;
+    for (size_t i = 0; outputs > 1 && s->l1 == 0 && i < s->size; i += outputs) {
+        double sum = 0;
+        for (size_t k = 0; k < outputs; k++)
+            sum += vector[i + k];
+        for (size_t k = 0; k < outputs; k++)
+            vector[i + k] -= sum / (double)outputs;
+    }
+}
+
 static void divide_by_curvature(const search *s, double *vector) {
     const size_t columns = s->objective.design->columns, outputs = s->objective.outputs;
     for (size_t i = 0; s->kind == HBK_DIAGONAL_CURVATURE && i < s->size; i++)
@@ -82,6 +95,7 @@ static void divide_by_curvature(const search *s, double *vector) {
         for (size_t j = 0; j < columns; j++)
             vector[j * outputs + k] = s->scratch[j];
     }
+    centre_classes(s, vector);
 }
 
 /* The gradient with the L1 penalty's; at a kink, the one nearest to 0. */

@@ -84,15 +84,10 @@ hbk_status hbk_objective_start(const hbk_job *job, const hbk_design *design, hbk
 
 static void add_sparse_margins(const pass *run, blocks *block) {
     const size_t outputs = run->objective->outputs;
-    for (size_t i = 0; i < block->count; i++) {
-        for (size_t k = 0; k < outputs; k++) {
-            double sum = 0;
-            FOR_EACH_ENTRY(entry, run->objective->design, block->rows[i]) {
-                sum += entry->value * run->coefficients[entry->column * outputs + k];
-            }
-            block->slopes[k * BLOCK + i] += sum;
-        }
-    }
+    for (size_t i = 0; i < block->count; i++)
+        for (size_t k = 0; k < outputs; k++)
+            block->slopes[k * BLOCK + i] += hbk_sparse_margin(
+                run->objective->design, block->rows[i], run->coefficients + k, outputs);
 }
 
 /* These three return a row's loss. They turn its margins into the loss's first derivatives, and set

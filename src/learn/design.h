@@ -32,6 +32,20 @@ typedef struct hbk_design {
     double l1, l2;
 } hbk_design;
 
+/* What a row's sparse entries add to one output's margin. `coefficients` is that output's first. */
+static inline double hbk_sparse_margin(const hbk_design *design, size_t row,
+                                       const double *coefficients, size_t outputs) {
+    const hbk_sparse_entry *entry = design->entries + design->starts[row];
+    size_t left = design->starts[row + 1] - design->starts[row];
+    double sums[4] = {0}; /* apart, so that no addition waits for the last */
+    for (; left >= 4; left -= 4)
+        for (size_t way = 0; way < 4; way++, entry++)
+            sums[way] += entry->value * coefficients[entry->column * outputs];
+    for (; left > 0; left--, entry++)
+        sums[0] += entry->value * coefficients[entry->column * outputs];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 typedef enum hbk_curvature {
     HBK_NO_CURVATURE,
     HBK_DIAGONAL_CURVATURE, /* laid out as the coefficients are */

@@ -25,7 +25,7 @@ const hbk_option hbk_feature_options_declared[] = {
      "how many of a text's terms become features of their own", .fallback = "24",
      .most = HBK_MOST_TERM_FEATURES},
     {"text_l2", HBK_OPTION_NUMBER, offsetof(hbk_feature_options, text_l2), "X",
-     "penalty on the weights of a text's terms", .fallback = "0.1", .most = INFINITY,
+     "penalty on the weights of a text's terms", .fallback = "0.03", .most = INFINITY,
      .exclusive = true},
     {"use", HBK_OPTION_LIST, offsetof(hbk_feature_options, use), "A,B",
      "columns to keep although they look like identifiers"},

@@ -39,21 +39,6 @@ static hbk_status choose_templates(const hbk_feature_options *options, hbk_templ
     return HBK_OK;
 }
 
-static void score_fold(const text_fit *fit, size_t fold, const double *coefficients) {
-    const hbk_lesson *lesson = fit->lesson;
-    const hbk_term_matrix *matrix = &fit->matrix;
-    for (size_t i = 0; i < lesson->row_count; i++) {
-        const size_t row = lesson->rows[i];
-        for (size_t k = 0; lesson->folds[i] == fold && k < fit->outputs; k++) {
-            double score = coefficients[k];
-            for (size_t at = matrix->starts[row]; at < matrix->starts[row + 1]; at++)
-                score += matrix->entries[at].value *
-                         coefficients[matrix->entries[at].column * fit->outputs + k];
-            fit->scores[i * fit->outputs + k] = score;
-        }
-    }
-}
-
 /* Fold HBK_INNER_FOLDS has no rows, so to leave it out is to fit them all. */
 static hbk_status fit_without(const text_fit *fit, size_t fold, const hbk_job *job,
                               hbk_error *error) {
@@ -78,10 +63,14 @@ static hbk_status fit_without(const text_fit *fit, size_t fold, const hbk_job *j
     /* Log loss bends a tenth as much as the squared error does, or less. */
     design.l2 = lesson->options->text_l2 * weight / (double)lesson->row_count *
                 (lesson->raw->task == HBK_REGRESSION ? 10 : 1);
-    hbk_descent descent = {.tolerance = 1e-3};
+    hbk_descent descent = {.tolerance = 3e-3};
     if (design.row_count)
         HBK_TRY(hbk_descend(job, &design, &descent, coefficients, error));
-    score_fold(fit, fold, coefficients);
+    for (size_t i = 0; i < lesson->row_count; i++)
+        for (size_t k = 0; lesson->folds[i] == fold && k < fit->outputs; k++)
+            fit->scores[i * fit->outputs + k] =
+                coefficients[k] +
+                hbk_sparse_margin(&design, lesson->rows[i], coefficients + k, fit->outputs);
     return HBK_OK;
 }
 
