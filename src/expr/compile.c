@@ -120,13 +120,6 @@ static uint64_t key_of(const char *text) {
     return hbk_level_key(hbk_canonical(hbk_text_of(text), &buffer));
 }
 
-static hbk_status keep_keys(const compiler *in, size_t count, uint64_t **keys, hbk_formula *step) {
-    HBK_TRY(HBK_NEW(in->scope->arena, *keys, count, in->error));
-    step->keys = *keys;
-    step->key_count = count;
-    return HBK_OK;
-}
-
 static hbk_status compile_constant(const compiler *in, const hbk_syntax *syntax,
                                    const hbk_formula **formula) {
     hbk_formula step = {HBK_STEP_CONSTANT, .constant = syntax->number};
@@ -167,9 +160,10 @@ static hbk_status compile_among(const compiler *in, const hbk_syntax *subject,
     const hbk_syntax *item = items;
     for (size_t i = 0; i < count; i++, item = item->next)
         as_text |= is_plain_text(item);
-    hbk_formula step = {as_text ? HBK_STEP_KEY_AMONG : HBK_STEP_NUMBER_AMONG};
     uint64_t *keys;
-    HBK_TRY(keep_keys(in, count, &keys, &step));
+    HBK_TRY(HBK_NEW(in->scope->arena, keys, count, in->error));
+    hbk_formula step = {as_text ? HBK_STEP_KEY_AMONG : HBK_STEP_NUMBER_AMONG, .keys = keys,
+                        .key_count = count};
     item = items;
     for (size_t i = 0; i < count; i++, item = item->next)
         HBK_TRY(key_of_item(in, item, as_text, &keys[i]));
@@ -181,16 +175,6 @@ static hbk_status compile_among(const compiler *in, const hbk_syntax *subject,
         return reading(in, subject, HBK_KEY, step, formula);
     HBK_TRY(compile(in, subject, any_is_time(items) ? 't' : 'n', &step.operands[0]));
     return finish(in, step, formula);
-}
-
-static hbk_status compile_column_is_missing(const compiler *in, const hbk_syntax *column,
-                                            const hbk_formula **formula) {
-    /* As a level NA is Namibia, but asked about a column of no known type it is missing. */
-    hbk_formula step = {HBK_STEP_KEY_MISSING};
-    uint64_t *keys;
-    HBK_TRY(keep_keys(in, 1, &keys, &step));
-    keys[0] = key_of("NA");
-    return reading(in, column, HBK_KEY, step, formula);
 }
 
 static hbk_status compile_text_search(const compiler *in, const hbk_syntax *call, hbk_step search,
@@ -276,7 +260,7 @@ static hbk_status compile_call(const compiler *in, const hbk_syntax *call, char 
     if (calls(call, "==") || calls(call, "!="))
         return compile_equality(in, call, formula);
     if (calls(call, "is") && call->argument_count == 1 && call->first->kind == HBK_SYNTAX_COLUMN)
-        return compile_column_is_missing(in, call->first, formula);
+        return reading(in, call->first, HBK_KEY, (hbk_formula){HBK_STEP_KEY_MISSING}, formula);
     if (find_text_search(call, &search))
         return compile_text_search(in, call, search, formula);
     const hbk_function *function = function_named(call->text);

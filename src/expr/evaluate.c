@@ -61,7 +61,7 @@ static void compare_keys(const hbk_formula *formula, const uint64_t *keys, block
             values[i] = keys[i] ? (double)among(formula, keys[i]) : NAN;
     } else if (formula->step == HBK_STEP_KEY_MISSING) {
         for (size_t i = 0; i < rows.count; i++)
-            values[i] = !keys[i] || keys[i] == formula->keys[0];
+            values[i] = !keys[i];
     } else {
         const uint64_t *others = rows.table->columns[formula->other_column].keys + rows.start;
         for (size_t i = 0; i < rows.count; i++)

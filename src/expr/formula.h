@@ -17,8 +17,8 @@ typedef struct hbk_scope {
     hbk_want *wants;
     size_t count, capacity;
 
-    /* If set, it is given each column, and each call of a function that formulas do not have. It
-     * fails, or says which number column of the table stands for it. */
+    /* If set, it is given each call of a function that formulas do not have, and says which number
+     * column of the table stands for it. It is also given each column, to refuse in its words. */
     hbk_status (*resolve)(void *owner, const hbk_syntax *syntax, size_t *column, hbk_error *error);
     void *owner;
 } hbk_scope;

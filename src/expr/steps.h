@@ -34,8 +34,8 @@ typedef enum hbk_step {
     HBK_STEP_NUMBER,
     HBK_STEP_TRUTH,
     HBK_STEP_KEY_AMONG,
-    HBK_STEP_KEY_MISSING, /* or equal to the one of `keys` */
-    HBK_STEP_SAME_KEY,    /* as `other_column` */
+    HBK_STEP_KEY_MISSING,
+    HBK_STEP_SAME_KEY, /* as `other_column` */
     HBK_STEP_CONTAINS,
     HBK_STEP_STARTS_WITH,
     HBK_STEP_ENDS_WITH,

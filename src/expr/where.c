@@ -96,7 +96,7 @@ static hbk_status end(where_source *where, hbk_error *error) {
                         hbk_readable((double)where->rows).text);
     if (where->undecided && !where->ended)
         hbk_finding(where->result, "where_missing", HBK_NOTE, NULL,
-                    "--where left out %s of %s rows because a value that it needs is missing",
+                    "--where left out %s of %s rows because a value that it needs is missing.",
                     hbk_readable((double)where->undecided).text,
                     hbk_readable((double)where->rows).text);
     where->ended = true;
