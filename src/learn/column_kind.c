@@ -55,13 +55,6 @@ static bool is_named_as_identifier(const char *name) {
     return strncasecmp(name, "unnamed", 7) == 0;
 }
 
-/* R and pandas write row numbers in a first column with no name, which is read as c1. */
-static bool is_unnamed(const hbk_table *table, const hbk_column *column) {
-    const char *last = table->columns[table->column_count - 1].name;
-    const bool has_header = last[0] != 'c' || last[1 + strspn(last + 1, "0123456789")];
-    return has_header && strcmp(column->name, "c1") == 0;
-}
-
 /* One token with a digit in it, and no address. */
 static bool is_code(hbk_text cell) {
     bool has_digit = false;
@@ -112,11 +105,10 @@ static bool has_few_levels(const hbk_column *column, const uint32_t *rows, size_
     return present > 2 * column->levels->count;
 }
 
-hbk_status hbk_column_kind_of(const hbk_table *table, const hbk_column *column,
-                              const uint32_t *rows, size_t count, hbk_column_kind *kind,
-                              hbk_error *error) {
+hbk_status hbk_column_kind_of(const hbk_column *column, const uint32_t *rows, size_t count,
+                              hbk_column_kind *kind, hbk_error *error) {
     *kind = varies(column, rows, count) ? HBK_COLUMN_USABLE : HBK_COLUMN_CONSTANT;
-    const bool named = is_named_as_identifier(column->name) || is_unnamed(table, column);
+    const bool named = is_named_as_identifier(column->name);
     if (*kind == HBK_COLUMN_CONSTANT || column->type == HBK_TIME ||
         (column->type == HBK_NUMBER && !named) ||
         (column->type == HBK_CATEGORY && has_few_levels(column, rows, count)))

@@ -11,9 +11,7 @@ typedef enum hbk_column_kind {
     HBK_COLUMN_IDENTIFIER,
 } hbk_column_kind;
 
-/* `column` is one of `table`'s. */
-HBK_MUST_USE hbk_status hbk_column_kind_of(const hbk_table *table, const hbk_column *column,
-                                           const uint32_t *rows, size_t count,
-                                           hbk_column_kind *kind, hbk_error *error);
+HBK_MUST_USE hbk_status hbk_column_kind_of(const hbk_column *column, const uint32_t *rows,
+                                           size_t count, hbk_column_kind *kind, hbk_error *error);
 
 #endif

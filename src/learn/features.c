@@ -114,19 +114,8 @@ static bool is_listed(const hbk_list *list, const char *name) {
     return false;
 }
 
-static hbk_status learn_column(hbk_lesson *lesson, const hbk_column *column,
-                               hbk_featurizer *featurizer, hbk_left_out *left_out,
+static hbk_status learn_column(hbk_lesson *lesson, const hbk_column *column, hbk_column_kind kind,
                                hbk_error *error) {
-    hbk_column_kind kind;
-    HBK_TRY(hbk_column_kind_of(lesson->raw->features, column, lesson->rows, lesson->row_count,
-                               &kind, error));
-    if (kind == HBK_COLUMN_IDENTIFIER && is_listed(&lesson->options->use, column->name))
-        kind = column->type == HBK_CATEGORY ? HBK_COLUMN_FREE_TEXT : HBK_COLUMN_USABLE;
-    if (kind == HBK_COLUMN_CONSTANT || kind == HBK_COLUMN_IDENTIFIER) {
-        left_out[featurizer->left_out_count++] =
-            (hbk_left_out){column->name, kind == HBK_COLUMN_IDENTIFIER};
-        return HBK_OK;
-    }
     const hbk_type type = kind == HBK_COLUMN_FREE_TEXT ? HBK_TEXT : column->type;
     lesson->inputs[lesson->input_count++] =
         (hbk_input){column->name, type, .first_feature = lesson->feature_count};
@@ -137,28 +126,63 @@ static hbk_status learn_column(hbk_lesson *lesson, const hbk_column *column,
     return status;
 }
 
+static bool is_left_out(hbk_column_kind kind) {
+    return kind == HBK_COLUMN_CONSTANT || kind == HBK_COLUMN_IDENTIFIER;
+}
+
+/* If nothing varies, as can happen in one fold, a constant is kept: the model then gives the mean.
+ */
+static hbk_status judge_columns(const hbk_lesson *lesson, hbk_column_kind *kinds,
+                                hbk_error *error) {
+    const hbk_table *table = lesson->raw->features;
+    size_t usable = 0, constant = table->column_count;
+    for (size_t c = 0; c < table->column_count; c++) {
+        const hbk_column *column = &table->columns[c];
+        HBK_TRY(hbk_column_kind_of(column, lesson->rows, lesson->row_count, &kinds[c], error));
+        if (kinds[c] == HBK_COLUMN_IDENTIFIER && is_listed(&lesson->options->use, column->name))
+            kinds[c] = column->type == HBK_CATEGORY ? HBK_COLUMN_FREE_TEXT : HBK_COLUMN_USABLE;
+        usable += !is_left_out(kinds[c]);
+        constant = kinds[c] == HBK_COLUMN_CONSTANT ? c : constant;
+    }
+    if (usable)
+        return HBK_OK;
+    if (constant == table->column_count)
+        return HBK_FAIL(error, HBK_BAD_DATA,
+                        "%s has no column to learn from but identifiers; --set use=COL keeps one",
+                        table->origin ? table->origin : "the data");
+    const hbk_column *kept = &table->columns[constant];
+    const bool no_levels = kept->type == HBK_CATEGORY && kept->codes[lesson->rows[0]] < 0;
+    kinds[constant] = no_levels ? HBK_COLUMN_FREE_TEXT : HBK_COLUMN_USABLE;
+    return HBK_OK;
+}
+
 hbk_status hbk_learn_features(const hbk_job *job, const hbk_dataset *raw,
                               const hbk_feature_options *options, hbk_featurizer *featurizer,
                               hbk_table *features, hbk_error *error) {
     const hbk_table *table = raw->features;
     hbk_lesson lesson = {.job = job, .raw = raw, .options = options};
+    hbk_column_kind *kinds;
     hbk_left_out *left_out;
     HBK_TRY(hbk_weighted_rows(raw, job->arena, &lesson.rows, &lesson.row_count, error));
     HBK_TRY(HBK_NEW(job->arena, lesson.inputs, table->column_count, error));
+    HBK_TRY(HBK_NEW(job->arena, kinds, table->column_count, error));
     HBK_TRY(HBK_NEW(job->arena, left_out, table->column_count, error));
-    *featurizer = (hbk_featurizer){.inputs = lesson.inputs, .left_out = left_out};
-    for (size_t c = 0; c < table->column_count; c++)
-        HBK_TRY(learn_column(&lesson, &table->columns[c], featurizer, left_out, error));
+    HBK_TRY(judge_columns(&lesson, kinds, error));
+    for (size_t c = 0; c < table->column_count; c++) {
+        if (is_left_out(kinds[c]))
+            left_out[c - lesson.input_count] =
+                (hbk_left_out){table->columns[c].name, kinds[c] == HBK_COLUMN_IDENTIFIER};
+        else
+            HBK_TRY(learn_column(&lesson, &table->columns[c], kinds[c], error));
+    }
     hbk_arena_release(job->arena, lesson.rows);
     hbk_arena_release(job->arena, lesson.folds);
-    if (lesson.feature_count == 0)
-        return HBK_FAIL(
-            error, HBK_BAD_DATA,
-            "%s has no column to learn from: each is a role's, an identifier or constant",
-            table->origin ? table->origin : "the data");
-    featurizer->input_count = lesson.input_count;
-    featurizer->feature_count = lesson.feature_count;
-    featurizer->features = lesson.features;
+    *featurizer = (hbk_featurizer){.input_count = lesson.input_count,
+                                   .feature_count = lesson.feature_count,
+                                   .left_out_count = table->column_count - lesson.input_count,
+                                   .inputs = lesson.inputs,
+                                   .features = lesson.features,
+                                   .left_out = left_out};
     *features = *table;
     features->columns = lesson.columns;
     features->column_count = lesson.feature_count;

@@ -9,6 +9,7 @@ enum {
     MOST_SAMPLED = 8192,    /* rows behind the quantiles */
     FINGERPRINT_SIZE = 512, /* or more, to hold one row in ROWS_PER_HASH */
     ROWS_PER_HASH = 512,
+    MOST_INPUTS_HASHED = 24,
     BLOCK = 256,
     MOST_ROWS_COMPARED = 16384
 };
@@ -19,22 +20,36 @@ static uint64_t mix(uint64_t bits) {
     return bits ^ bits >> 31;
 }
 
-/* Numbers count as float32, so that a file and a float32 frame of the same rows agree. */
-static uint64_t cell_bits(const hbk_input *input, const hbk_column *column, size_t row) {
-    if (input->type == HBK_TEXT)
-        return hbk_level_key(hbk_trim(hbk_text_at(column, row)));
-    const double value = hbk_feature_at(column, row);
-    return hbk_sort_key(input->type == HBK_NUMBER ? (float)value : value);
+/* So that a file and a float32 frame of the same rows agree; -0 is 0, and every NaN is one. */
+static uint32_t float_bits(float value) {
+    uint32_t bits;
+    value += 0.0F;
+    memcpy(&bits, &value, sizeof bits);
+    return value == value ? bits : UINT32_MAX;
 }
 
-/* Only the first few inputs, which is as good for telling rows apart, and bounds the cost. */
+#define STIR(bits)                                                                                 \
+    for (size_t row = 0; row < count; row++)                                                       \
+    hashes[row] = (hashes[row] ^ hashes[row] >> 29 ^ (bits)) * 0x9e3779b97f4a7c15
+
+/* Model files hold these hashes, so they must not change. */
 static void hash_rows(const hbk_featurizer *featurizer, const hbk_table *inputs, size_t start,
-                      size_t count, uint64_t *hashes) {
+                      size_t count, uint64_t *restrict hashes) {
     memset(hashes, 0, count * sizeof *hashes);
-    for (size_t i = 0; i < HBK_MIN(featurizer->input_count, 24); i++)
-        for (size_t row = 0; row < count; row++)
-            hashes[row] = mix(hashes[row] + 0x9e3779b97f4a7c15 +
-                              cell_bits(&featurizer->inputs[i], &inputs->columns[i], start + row));
+    for (size_t i = 0; i < HBK_MIN(featurizer->input_count, MOST_INPUTS_HASHED); i++) {
+        const hbk_column column = hbk_column_from(&inputs->columns[i], start);
+        const hbk_type type = featurizer->inputs[i].type;
+        if (type == HBK_NUMBER)
+            STIR(float_bits((float)hbk_number_at(&column, row)));
+        else if (type == HBK_TIME)
+            STIR(hbk_sort_key(column.numbers[row]));
+        else if (type == HBK_CATEGORY)
+            STIR((uint32_t)HBK_MAX(column.codes[row], HBK_MISSING_CODE));
+        else
+            STIR(hbk_level_key(hbk_trim(hbk_text_at(&column, row))));
+    }
+    for (size_t row = 0; row < count; row++)
+        hashes[row] = mix(hashes[row]);
 }
 
 static hbk_status take_fingerprint(const hbk_featurizer *featurizer, const hbk_table *inputs,
