@@ -1,6 +1,6 @@
 #include "import/formats.h"
 
-#include "model/task.h"
+#include "base/task.h"
 
 #include <stdio.h>
 

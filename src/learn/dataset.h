@@ -2,7 +2,7 @@
 #ifndef HBK_LEARN_DATASET_H
 #define HBK_LEARN_DATASET_H
 
-#include "model/task.h"
+#include "base/task.h"
 #include "table/table.h"
 
 /* A view: it owns nothing. */

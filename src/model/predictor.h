@@ -3,7 +3,7 @@
 #define HBK_MODEL_PREDICTOR_H
 
 #include "model/linear_part.h"
-#include "model/task.h"
+#include "base/task.h"
 #include "model/trees.h"
 
 /* margin = base + trees + linear. Either of the last two may be empty. A view. */

@@ -2,7 +2,7 @@
 #ifndef HBK_SCORE_COLUMNS_H
 #define HBK_SCORE_COLUMNS_H
 
-#include "model/task.h"
+#include "base/task.h"
 #include "table/table.h"
 
 typedef struct hbk_score_layout {

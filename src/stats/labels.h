@@ -3,7 +3,7 @@
 #define HBK_STATS_LABELS_H
 
 #include "base/options.h"
-#include "model/task.h"
+#include "base/task.h"
 #include "table/dictionary.h"
 
 /* What is known of the labels before they are read. */

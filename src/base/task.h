@@ -1,6 +1,6 @@
 /* What a model predicts, and how its margin becomes that. */
-#ifndef HBK_MODEL_TASK_H
-#define HBK_MODEL_TASK_H
+#ifndef HBK_BASE_TASK_H
+#define HBK_BASE_TASK_H
 
 #include <stddef.h>
 
