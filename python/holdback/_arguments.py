@@ -25,9 +25,9 @@ Data: TypeAlias = FilePath | ArrowStream | NDArray[Any] | Mapping[str, Any] | Se
 Column: TypeAlias = str | float | Values | Sequence[Any]
 
 
-def is_values(value: object) -> bool:
+def is_values(value: Any) -> bool:
     """True for a column's values, as against its name."""
-    return isinstance(value, list | tuple) or (hasattr(value, "__array__") and np.ndim(value) > 0)  # type: ignore[arg-type]
+    return isinstance(value, list | tuple) or (hasattr(value, "__array__") and np.ndim(value) > 0)
 
 
 def _text(kind: str, value: object) -> bytes:

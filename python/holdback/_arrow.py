@@ -73,9 +73,7 @@ def _from_objects(cells: list[Any]) -> Array:
 def _from_numpy(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Array:
     kind = values.dtype.kind
     if kind in "OUT":
-        return _from_objects(
-            (values if missing is None else np.where(missing, None, values)).tolist()
-        )
+        return _from_objects(np.ma.array(values, mask=missing is not None and missing).tolist())
     if kind == "b":
         return _over("b", len(values), [np.packbits(values, bitorder="little")], missing)
     if kind == "M":
@@ -86,7 +84,7 @@ def _from_numpy(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) 
     if kind not in "iuf":
         raise TypeError(f"values of type {values.dtype} are not supported")
     dtype = values.dtype.newbyteorder("=")
-    values = np.require(values, dtype if dtype in FORMATS else np.float64, "CA")
+    values = np.require(values, dtype if dtype in FORMATS else np.float64, ["C", "A"])
     return _over(FORMATS[values.dtype], len(values), [values], missing)
 
 
@@ -174,7 +172,7 @@ def to_numpy(array: Array) -> NDArray[Any]:
     """From one of the library's columns. Text becomes objects, with None where it is missing."""
     span = array.offset, array.offset + array.length
     missing = ~_bits(array, 0) if array.null_count and array.addresses[0] else None
-    blank: object = None
+    blank: Any = None
     if array.dictionary is not None:
         codes = _view(array, 1, TYPES[array.format], *span)
         codes = codes if missing is None else np.where(missing, 0, codes)

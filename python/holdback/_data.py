@@ -101,7 +101,7 @@ def _matrix_with(matrix: NDArray[Any], names: tuple[str, ...], beside: Mapping[s
     _check_rows(beside, len(matrix))
     arrays = {name: np.asanyarray(values) for name, values in beside.items()}
     if all(type(a) is np.ndarray and a.ndim == 1 and _fits_double(a) for a in arrays.values()):
-        blocks = [(np.require(a, np.float64, "CA")[:, None], (n,)) for n, a in arrays.items()]
+        blocks = [(np.require(a, np.float64, ["C", "A"])[:, None], (n,)) for n, a in arrays.items()]
         return ((matrix, names), *blocks)
     return table_of({**dict(zip(names, matrix.T, strict=True)), **beside}).__arrow_c_stream__()
 

@@ -76,7 +76,7 @@ class _Estimator(BaseEstimator):
         if len(y) == 1:
             raise DataError("cannot learn from 1 sample")
         if sample_weight is not None:
-            sample_weight = check_array(sample_weight, ensure_2d=False, dtype=np.float64)
+            sample_weight = column_or_1d(sample_weight, dtype=np.float64)
             if not sample_weight.any():
                 raise DataError("every sample weight is zero")
         self._columns = tuple(map(str, getattr(X, "column_names", getattr(X, "columns", ()))))

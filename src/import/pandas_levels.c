@@ -6,19 +6,21 @@ enum {
 
 /* The best way to give the lists from some list on to the features from some feature on. */
 typedef struct way {
-    int32_t fit;
+    int64_t fit;
     uint8_t count; /* of ways that fit so well: 0, 1, or 2 for more */
     bool takes;    /* the first feature takes the first list */
 } way;
 
 /* How well a list of `levels` explains what a feature held; 0 if it cannot be that feature's. */
-static int32_t fit_of(const hbk_seen_values *seen, size_t levels) {
+static int64_t fit_of(const hbk_seen_values *seen, size_t levels) {
     if (!seen->whole || (!seen->unused && seen->greatest >= (double)levels))
         return 0;
-    return seen->category ? 4 : seen->unused || seen->greatest + 1 == (double)levels ? 2 : 1;
+    /* That LightGBM took it as a category outweighs any number of exact counts. */
+    const bool exact = seen->unused || seen->greatest + 1 == (double)levels;
+    return (seen->category ? (int64_t)MOST_CELLS : 1) + exact;
 }
 
-static way better_of(way passed, way taken, int32_t fit) {
+static way better_of(way passed, way taken, int64_t fit) {
     passed.takes = false;
     if (fit == 0 || taken.count == 0)
         return passed;

@@ -286,7 +286,8 @@ static hbk_status read_trees(const reading *in, json_object *booster, json_objec
     return HBK_OK;
 }
 
-/* The weights are listed by feature, and the biases come last. */
+/* The weights are listed by feature, and the biases come last. XGBoost starts every class of a
+ * linear model from the first one's base score. */
 static hbk_status read_linear(const reading *in, json_object *model) {
     const size_t features = in->blueprint->feature_count, outputs = in->outputs;
     hbk_number_list weights;
@@ -297,8 +298,7 @@ static hbk_status read_linear(const reading *in, json_object *model) {
     for (size_t output = 0; output < outputs; output++) {
         for (size_t i = 0; i < features; i++)
             coefficients[output * features + i] = float_at(&weights, i * outputs + output);
-        base[output] =
-            in->blueprint->base[output] + float_at(&weights, features * outputs + output);
+        base[output] = in->blueprint->base[0] + float_at(&weights, features * outputs + output);
     }
     in->blueprint->learner = "linear";
     in->blueprint->coefficients = coefficients;
