@@ -4,6 +4,7 @@
 #include "io/array_source.h"
 #include "io/arrow_source.h"
 #include "io/memory_source.h"
+#include "io/parquet.h"
 #include "io/text_source.h"
 
 typedef struct hbk_opened {
@@ -37,11 +38,13 @@ static hbk_status open_source(const hbk_job *job, const hbk_argument *data,
                               const hbk_read_options *options, hbk_source **source,
                               hbk_error *error) {
     if (data->stream)
-        return hbk_arrow_source_open(job, data->stream, data->name, source, error);
+        return hbk_arrow_source_open(job, data->stream, data->name, false, source, error);
     if (data->matrix)
         return hbk_matrix_source_open(job, data->matrix, source, error);
     if (!data->text)
         return HBK_FAIL(error, HBK_BAD_USAGE, "%s: a table is needed, not a model", data->name);
+    if (hbk_is_parquet(data->text))
+        return hbk_parquet_source_open(job, data->text, source, error);
     return hbk_text_source_open(job, data->text, options, source, error);
 }
 

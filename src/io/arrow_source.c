@@ -136,6 +136,11 @@ static hbk_status fetch(void *state, hbk_slab *slab, hbk_error *error) {
     return HBK_OK;
 }
 
+static void release_stream(void *state) {
+    const arrow_reader *reader = state;
+    reader->stream->release(reader->stream);
+}
+
 static hbk_status read_schema(arrow_reader *reader, const struct ArrowSchema *schema,
                               hbk_arena *arena, hbk_producer *producer, hbk_error *error) {
     reader->is_table = strcmp(schema->format, "+s") == 0;
@@ -165,7 +170,8 @@ static hbk_status read_schema(arrow_reader *reader, const struct ArrowSchema *sc
 }
 
 hbk_status hbk_arrow_source_open(const hbk_job *job, struct ArrowArrayStream *stream,
-                                 const char *origin, hbk_source **source, hbk_error *error) {
+                                 const char *origin, bool owned, hbk_source **source,
+                                 hbk_error *error) {
     if (!stream->release)
         return HBK_FAIL(error, HBK_BAD_USAGE, "%s: the Arrow stream has been released", origin);
     hbk_arena arena = {0};
@@ -178,10 +184,14 @@ hbk_status hbk_arrow_source_open(const hbk_job *job, struct ArrowArrayStream *st
     if (stream->get_schema(stream, &schema) != 0)
         HBK_TRY_OR_CLEANUP(fail_stream(reader, error));
     HBK_TRY_OR_CLEANUP(read_schema(reader, &schema, &arena, &producer, error));
-    status = hbk_array_source_open(job, &producer, &arena, source, error);
+    schema.release(&schema);
+    producer.close = owned ? release_stream : NULL;
+    return hbk_array_source_open(job, &producer, &arena, source, error);
 cleanup:
     if (schema.release)
         schema.release(&schema);
+    if (owned)
+        stream->release(stream);
     hbk_arena_free(&arena);
     return status;
 }

@@ -20,6 +20,7 @@ typedef struct hbk_builder_share {
 } share;
 
 enum {
+    HUGE_PAGE = 2 << 20,
     NA_CODE = -3 /* until it is known what NA stands for */
 };
 
@@ -117,7 +118,19 @@ hbk_status hbk_builders_reserve(hbk_builders *builders, size_t capacity, size_t 
     hbk_arena_release(&builders->arena, builders->values);
     builders->values = values;
     builders->capacity = capacity;
+    builders->size = size;
     return HBK_OK;
+}
+
+static hbk_status touch_page(void *shared, size_t index, size_t worker, hbk_error *error) {
+    (void)worker;
+    (void)error;
+    ((hbk_builders *)shared)->values[index * HUGE_PAGE] = 0;
+    return HBK_OK;
+}
+
+hbk_status hbk_builders_touch(hbk_builders *builders, hbk_context *context, hbk_error *error) {
+    return hbk_parallel(context, NULL, builders->size / HUGE_PAGE, touch_page, builders, error);
 }
 
 static void blank_declared(const hbk_spelling *spelling, double *numbers, size_t count) {
@@ -141,6 +154,9 @@ void hbk_builder_screen(hbk_builder *builder, double *numbers, size_t count) {
 
 static bool read_number(hbk_builder *builder, hbk_text cell, double *value) {
     const char *end = cell.bytes + cell.length;
+    *value = NAN;
+    if (is_na(cell))
+        return true;
     const bool is_plain = cell.length && builder->spelling->decimal != ',' &&
                           hbk_scan_number(cell.bytes, end, value) == end && isfinite(*value);
     if (!is_plain && !hbk_cell_number(builder->spelling, cell, value))
@@ -177,14 +193,8 @@ static size_t fill_numbers(hbk_builder *builder, const hbk_cells *cells, double 
 
 static size_t fill_times(const hbk_builder *builder, const hbk_cells *cells, double *times) {
     const hbk_spelling *spelling = builder->spelling;
-    hbk_text previous = {"", SIZE_MAX};
     for (size_t row = 0; row < cells->count; row++) {
         const hbk_text cell = hbk_cells_at(cells, row);
-        if (cell.length == previous.length && !memcmp(cell.bytes, previous.bytes, cell.length)) {
-            times[row] = times[row - 1];
-            continue;
-        }
-        previous = cell;
         if (!spelling->missing.count && hbk_parse_time(cell, spelling->date_format, &times[row]))
             continue;
         if (!hbk_cell_time(spelling, cell, &times[row]) ||

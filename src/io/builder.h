@@ -41,7 +41,8 @@ typedef struct hbk_builder {
 typedef struct hbk_builders {
     hbk_builder *each;
     size_t count, capacity; /* of rows */
-    char *values;           /* one block for all, so that it can lie in huge pages */
+    size_t size;
+    char *values; /* one block for all, so that it can lie in huge pages */
     hbk_arena arena;
 } hbk_builders;
 
@@ -58,6 +59,11 @@ void hbk_builder_preview(hbk_builder *builder, const hbk_cells *first_cells);
 /* Makes room for `capacity` rows, and keeps the first `kept`. */
 HBK_MUST_USE hbk_status hbk_builders_reserve(hbk_builders *builders, size_t capacity, size_t kept,
                                              hbk_error *error);
+
+/* Has the threads share the work of mapping the room, for rows that will surely come. Otherwise
+ * those that fill neighbouring pieces all clear the same huge page. */
+HBK_MUST_USE hbk_status hbk_builders_touch(hbk_builders *builders, hbk_context *context,
+                                           hbk_error *error);
 
 /* Fills the piece's rows. `place` says where they came from, for messages. */
 HBK_MUST_USE hbk_status hbk_builder_fill(hbk_builder *builder, hbk_piece piece,

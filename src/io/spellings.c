@@ -20,6 +20,8 @@ enum {
     RECENT_VALUE_BITS = 10,
     LONGEST_RECENT = 16,
     ENTRIES_EACH = 4,
+    LEAST_ENTRIES = 256,
+    ENTRIES_IN_CORE = 1024,
     MOST_RECENT = 1 << 14
 };
 
@@ -29,11 +31,16 @@ static inline uint64_t load(const char *bytes, size_t size) {
     return word;
 }
 
-/* With the length, the words determine the cell. Nothing outside it is read. */
-static inline recent pack(hbk_text cell) {
+/* With the length, the words determine the cell. Only a span may be read past its end. */
+static inline recent pack(hbk_text cell, bool is_span) {
+    static const char ones_then_zeros[2 * LONGEST_RECENT] = {[0 ... LONGEST_RECENT - 1] = -1};
     const char *first = cell.bytes, *end = first + cell.length;
     recent packed = {.length_plus_one = (uint32_t)cell.length + 1};
-    if (cell.length >= 8) {
+    if (is_span) {
+        const char *mask = ones_then_zeros + LONGEST_RECENT - cell.length;
+        packed.words[0] = load(first, 8) & load(mask, 8);
+        packed.words[1] = load(first + 8, 8) & load(mask + 8, 8);
+    } else if (cell.length >= 8) {
         packed.words[0] = load(first, 8);
         packed.words[1] = load(end - 8, 8);
     } else if (cell.length >= 4) {
@@ -45,47 +52,91 @@ static inline recent pack(hbk_text cell) {
     return packed;
 }
 
-static inline recent *entry_for(const hbk_spellings *spellings, const recent *packed) {
-    const uint64_t mixed = (packed->words[0] ^ packed->words[0] >> 29) * 0x9E3779B97F4A7C15U +
-                           packed->words[1] * 0xC2B2AE3D27D4EB4FU;
-    return &spellings
-                ->recent[(mixed >> 48 ^ packed->length_plus_one) & (spellings->recent_count - 1)];
+static inline size_t home_of(const recent *packed, size_t size) {
+    const uint64_t mixed =
+        (packed->words[0] ^ packed->words[0] >> 29 ^ packed->words[1] * 0xC2B2AE3D27D4EB4FU) *
+        0x9E3779B97F4A7C15U;
+    return (mixed >> 32) * size >> 32;
 }
 
-static hbk_status size_cache(hbk_spellings *spellings, hbk_arena *arena, hbk_error *error) {
-    size_t count = 64;
-    while (count < MOST_RECENT && count < spellings->all.count * ENTRIES_EACH)
-        count *= 4;
-    if (count == spellings->recent_count)
-        return HBK_OK;
+/* The spelling's entry, or the free one where it would go. */
+static inline recent *probe(recent *entries, size_t size, const recent *packed) {
+    for (size_t at = home_of(packed, size);; at = (at + 1) & (size - 1)) {
+        recent *entry = &entries[at];
+        if (!((entry->words[0] ^ packed->words[0]) | (entry->words[1] ^ packed->words[1]) |
+              (entry->length_plus_one ^ packed->length_plus_one)) ||
+            !entry->length_plus_one)
+            return entry;
+    }
+}
+
+static hbk_status grow_cache(hbk_spellings *spellings, hbk_arena *arena, hbk_error *error) {
+    const size_t size = spellings->recent_size ? spellings->recent_size * 4 : LEAST_ENTRIES;
     recent *entries;
-    HBK_TRY(HBK_NEW(arena, entries, count, error));
+    HBK_TRY(HBK_NEW(arena, entries, size, error));
+    for (size_t i = 0; i < spellings->recent_size; i++)
+        if (spellings->recent[i].length_plus_one)
+            *probe(entries, size, &spellings->recent[i]) = spellings->recent[i];
     hbk_arena_release(arena, spellings->recent);
     spellings->recent = entries;
-    spellings->recent_count = count;
+    spellings->recent_size = size;
     return HBK_OK;
+}
+
+static hbk_status number_uncached(hbk_spellings *spellings, hbk_arena *arena, hbk_text cell,
+                                  bool is_span, int32_t *number, hbk_error *error) {
+    HBK_TRY(hbk_dictionary_add(&spellings->all, arena, cell, number, error));
+    if (cell.length > LONGEST_RECENT || spellings->all.count > MOST_RECENT)
+        return HBK_OK;
+    if (spellings->all.count * ENTRIES_EACH > spellings->recent_size)
+        HBK_TRY(grow_cache(spellings, arena, error));
+    recent packed = pack(cell, is_span);
+    packed.number = *number;
+    *probe(spellings->recent, spellings->recent_size, &packed) = packed;
+    return HBK_OK;
+}
+
+/* Numbers cells from `row` on, up to the first that is not cached, and returns its row. */
+static inline size_t number_cached(recent *entries, size_t size, hbk_cells cells, size_t row,
+                                   int32_t *numbers) {
+    for (; row < cells.count; row++) {
+        const hbk_text cell = hbk_cells_at(&cells, row);
+        if (cell.length > LONGEST_RECENT)
+            break;
+        const recent packed = pack(cell, !cells.texts);
+        const recent *entry = probe(entries, size, &packed);
+        if (!entry->length_plus_one)
+            break;
+        numbers[row] = entry->number;
+    }
+    return row;
+}
+
+/* Between two chunks a large cache leaves the core's, and each miss would stall the loop above. */
+__attribute__((always_inline)) static inline void prefetch(const recent *entries, size_t size,
+                                                           hbk_cells cells) {
+    for (size_t row = 0; row < cells.count; row++) {
+        const hbk_text cell = hbk_cells_at(&cells, row);
+        if (cell.length <= LONGEST_RECENT) {
+            const recent packed = pack(cell, !cells.texts);
+            __builtin_prefetch(&entries[home_of(&packed, size)], 0, 2);
+        }
+    }
 }
 
 hbk_status hbk_spellings_number(hbk_spellings *spellings, hbk_arena *arena, const hbk_cells *cells,
                                 int32_t *numbers, hbk_error *error) {
-    HBK_TRY(size_cache(spellings, arena, error));
-    const hbk_cells local = *cells;
-    for (size_t row = 0; row < local.count; row++) {
-        const hbk_text cell = hbk_cells_at(&local, row);
-        if (cell.length > LONGEST_RECENT) {
-            HBK_TRY(hbk_dictionary_add(&spellings->all, arena, cell, &numbers[row], error));
-            continue;
-        }
-        const recent packed = pack(cell);
-        recent *entry = entry_for(spellings, &packed);
-        if (entry->words[0] != packed.words[0] || entry->words[1] != packed.words[1] ||
-            entry->length_plus_one != packed.length_plus_one) {
-            *entry = packed;
-            HBK_TRY(hbk_dictionary_add(&spellings->all, arena, cell, &entry->number, error));
-        }
-        numbers[row] = entry->number;
+    if (!spellings->recent)
+        HBK_TRY(grow_cache(spellings, arena, error));
+    if (spellings->recent_size > ENTRIES_IN_CORE)
+        prefetch(spellings->recent, spellings->recent_size, *cells);
+    for (size_t row = 0;; row++) {
+        row = number_cached(spellings->recent, spellings->recent_size, *cells, row, numbers);
+        if (row == cells->count)
+            return HBK_OK;
+        HBK_TRY(number_uncached(spellings, arena, hbk_cells_at(cells, row), !cells->texts,
+                                &numbers[row], error));
     }
-    return HBK_OK;
 }
 
 hbk_status hbk_spellings_number_values(hbk_spellings *spellings, hbk_arena *arena,

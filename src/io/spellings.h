@@ -10,7 +10,7 @@
 typedef struct hbk_spellings {
     hbk_dictionary all;
     struct hbk_recent_spelling *recent; /* a cache of short ones */
-    size_t recent_count;
+    size_t recent_size;
     struct hbk_recent_value *values; /* and one of numbers */
 } hbk_spellings;
 

@@ -178,6 +178,7 @@ static hbk_status next_batch(hbk_source *source, const hbk_table **batch, hbk_er
 
 static hbk_status read_to_end(text_source *text, pass *into, size_t rows, hbk_error *error) {
     HBK_TRY(make_room(text, into, rows, error));
+    HBK_TRY(hbk_builders_touch(&into->builders, text->job->context, error));
     while (!hbk_chunker_ended(&text->chunker))
         HBK_TRY(read_chunks(text, into, ROUND_CHUNKS, true, error));
     HBK_TRY(finish_columns(text, into, error));

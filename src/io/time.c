@@ -43,14 +43,15 @@ static inline bool take_digits(cursor *text, int least, int most, int *value) {
 }
 
 /* Unlike `timegm` it takes no lock, and refuses 30 February. */
-static bool start_of_day(int year, int month, int day, double *seconds) {
+static inline bool start_of_day(int year, int month, int day, double *seconds) {
     static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     const bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     if (year < 1 || month < 1 || month > 12 || day < 1 ||
         day > before[month] - before[month - 1] + (leap && month == 2))
         return false;
-    const int past = year - 1, days_before_1970 = 719162;
-    const int days = past * 365 + past / 4 - past / 100 + past / 400 + before[month - 1] +
+    const unsigned past = (unsigned)year - 1;
+    const int days_before_1970 = 719162;
+    const int days = (int)(past * 365 + past / 4 - past / 100 + past / 400) + before[month - 1] +
                      (leap && month > 2) + day - 1;
     *seconds = (double)(days - days_before_1970) * DAY;
     return true;
@@ -106,6 +107,37 @@ static bool take_time_of_day(cursor *text, double *seconds) {
     return valid;
 }
 
+/* If eight bytes fit a shape such as "00:00:00", each becomes the number that it and the next
+ * spell. Otherwise it returns all ones. */
+static inline uint64_t digit_pairs(const char *bytes, const char *shape) {
+    const uint64_t ones = 0x0101010101010101U;
+    uint64_t word, pattern;
+    memcpy(&word, bytes, sizeof word);
+    memcpy(&pattern, shape, sizeof pattern);
+    const uint64_t marks = ((pattern ^ ones * '0') + ones * 0x7F) >> 7 & ones;
+    word ^= pattern;
+    const uint64_t over = ((word + ones * (0x80 - 10) + marks * 9) | word) & ones * 0x80;
+    return over ? UINT64_MAX : word * 10 + (word >> 8);
+}
+
+/* Exactly 2024-01-31T09:30:00, with a T or a space, and with or without a Z: by far the commonest
+ * form, and faster to read without a cursor. */
+static inline bool parse_usual(hbk_text text, double *seconds) {
+    const char *at = text.bytes;
+    if ((text.length != 19 && (text.length != 20 || at[19] != 'Z')) ||
+        (at[10] != 'T' && at[10] != ' '))
+        return false;
+    const uint64_t year = digit_pairs(at, "0000-00-"), date = digit_pairs(at + 2, "00-00-00");
+    const uint64_t clock = digit_pairs(at + 11, "00:00:00");
+    const int hour = clock & 0xFF, minute = clock >> 24 & 0xFF, second = clock >> 48 & 0xFF;
+    if (year == UINT64_MAX || hour > 23 || minute > 59 || second > 59 ||
+        !start_of_day((int)((year & 0xFF) * 100 + (date & 0xFF)), date >> 24 & 0xFF,
+                      date >> 48 & 0xFF, seconds))
+        return false;
+    *seconds += hour * 3600 + minute * 60 + second;
+    return true;
+}
+
 static bool parse_year_first(cursor text, double *seconds) {
     int year, month, day;
     if (!take_digits(&text, 4, 4, &year) || text.at == text.end)
@@ -139,7 +171,8 @@ static bool parse_by_formats(hbk_text text, const char *const *formats, size_t c
     return false;
 }
 
-bool hbk_parse_time(hbk_text text, const char *format, double *seconds) {
+__attribute__((noinline)) static bool parse_unusual(hbk_text text, const char *format,
+                                                    double *seconds) {
     static const char *const unambiguous[] = {"%d.%m.%Y", "%d %b %Y",  "%d-%b-%Y",    "%d-%b-%y",
                                               "%b %d %Y", "%b %d, %Y", "%a, %d %b %Y"};
     const cursor whole = {text.bytes, text.bytes + text.length};
@@ -148,6 +181,10 @@ bool hbk_parse_time(hbk_text text, const char *format, double *seconds) {
     return parse_year_first(whole, seconds) ||
            (text.length >= 8 &&
             parse_by_formats(text, unambiguous, HBK_COUNT(unambiguous), seconds));
+}
+
+bool hbk_parse_time(hbk_text text, const char *format, double *seconds) {
+    return (!format && parse_usual(text, seconds)) || parse_unusual(text, format, seconds);
 }
 
 const char *hbk_ambiguous_date_year(hbk_text text) {

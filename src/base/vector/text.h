@@ -82,32 +82,20 @@ HBK_INLINE hbk_vu64 hbk_eight_digits(hbk_vu64 digits) {
 #endif
 }
 
-/* Lane i of `*first` and `*second` is the 16 bytes at `bytes + offsets[i * stride]`. */
-HBK_INLINE void hbk_gather_16_bytes(const char *bytes, const uint32_t *offsets, size_t stride,
-                                    hbk_vu64 *first, hbk_vu64 *second) {
-#define HBK_AT(lane) _mm_loadu_si128((const __m128i *)(bytes + offsets[(lane)*stride]))
+/* Each lane's lowest byte, eight times. */
+HBK_INLINE hbk_vu8 hbk_spread_low_bytes(hbk_vu64 words) {
 #if defined(HBK_FOR_AVX512)
-    __m512i halves[2];
-    for (int i = 0; i < 2; i++) {
-        halves[i] = _mm512_broadcast_i32x4(HBK_AT(i));
-        halves[i] = _mm512_mask_broadcast_i32x4(halves[i], 0x00F0, HBK_AT(i + 2));
-        halves[i] = _mm512_mask_broadcast_i32x4(halves[i], 0x0F00, HBK_AT(i + 4));
-        halves[i] = _mm512_mask_broadcast_i32x4(halves[i], 0xF000, HBK_AT(i + 6));
-    }
-    *first = (hbk_vu64)_mm512_unpacklo_epi64(halves[0], halves[1]);
-    *second = (hbk_vu64)_mm512_unpackhi_epi64(halves[0], halves[1]);
+    return (hbk_vu8)_mm512_shuffle_epi8((__m512i)words,
+                                        _mm512_set4_epi32(0x08080808, 0x08080808, 0, 0));
 #elif defined(HBK_FOR_AVX2)
-    const __m256i even = _mm256_set_m128i(HBK_AT(2), HBK_AT(0));
-    const __m256i odd = _mm256_set_m128i(HBK_AT(3), HBK_AT(1));
-    *first = (hbk_vu64)_mm256_unpacklo_epi64(even, odd);
-    *second = (hbk_vu64)_mm256_unpackhi_epi64(even, odd);
+    const int64_t upper = 0x0808080808080808;
+    return (hbk_vu8)_mm256_shuffle_epi8((__m256i)words, _mm256_set_epi64x(upper, 0, upper, 0));
 #else
-    const hbk_vu64 even = hbk_load_u64(bytes + offsets[0]);
-    const hbk_vu64 odd = hbk_load_u64(bytes + offsets[stride]);
-    *first = (hbk_vu64){even[0], odd[0]};
-    *second = (hbk_vu64){even[1], odd[1]};
+    words &= 0xFF;
+    words |= words << 8;
+    words |= words << 16;
+    return (hbk_vu8)(words | words << 32);
 #endif
-#undef HBK_AT
 }
 
 /* Bit i says whether lane i is not zero. */
