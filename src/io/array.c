@@ -192,7 +192,7 @@ static hbk_text print_value(const hbk_array *array, size_t row, hbk_printed *roo
     double number;
     hbk_array_numbers(array, row, 1, &number);
     if (!isfinite(number))
-        return hbk_text_of(isnan(number) ? "" : number < 0 ? "-inf" : "inf");
+        return hbk_text_of("");
     const size_t length = array->is_time ? hbk_print_time(number, array->is_date, room->text)
                           : array->storage == HBK_STORED_FLOAT32
                               ? hbk_print_float((float)number, room->text)

@@ -118,11 +118,11 @@ static bool read_as_levels(hbk_builder *builder, const hbk_array *array, size_t 
                            double *numbers) {
     if (hbk_array_type(array) != HBK_NUMBER || !hbk_array_numbers(array, start, rows, numbers))
         return false;
+    hbk_builder_screen(builder, numbers, rows);
     bool alike = true;
     for (size_t i = 0; array->storage == HBK_STORED_FLOAT32 && i < rows; i++)
         alike &= !(fabs(numbers[i]) >= 0x1p24) &&
                  !(fabs(numbers[i] + 0x1.8p52 - 0x1.8p52 - numbers[i]) > 0);
-    hbk_builder_screen(builder, numbers, alike ? rows : 0);
     return alike;
 }
 

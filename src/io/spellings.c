@@ -3,6 +3,7 @@
 #include "table/canonical.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 /* A cell of up to 16 bytes is two words, which are compared without following a pointer. */
 typedef struct hbk_recent_spelling {
