@@ -12,12 +12,13 @@
 
 #include <math.h>
 
-#define SLOPE 2.15 /* of the score's log-odds in the signal; 15,000 rows then let 25 through */
+#define SLOPE 2.95 /* of the score's log-odds in the signal; 15,000 rows then let 25 through */
 #define CORRELATION 0.8
 #define CANDIDATE_GAIN 0.3
 #define AMOUNT_SIGMA 1.3
-#define AMOUNT_CORRELATION (-0.2) /* with the signal: large charges are a little harder to catch   \
-                                   */
+#define AMOUNT_CORRELATION                                                                         \
+    (-0.2) /* with the signal: large charges are a little harder to catch                          \
+            */
 #define FLOOR 0.005
 #define CLASS_COUNT 5
 #define CLASS_ACCURACY 0.8

@@ -95,8 +95,8 @@ static hbk_status lay_out(assessor *work, hbk_error *error) {
     for (size_t model = 0; layout->has[HBK_BINS] && model < work->trial->models; model++) {
         hbk_arena arena = {0};
         hbk_ranking ranking;
-        const hbk_status status = hbk_rank(work->job->context, work->trial, model,
-                                           HBK_WEIGH_OUTCOMES, &arena, &ranking, error);
+        const hbk_status status =
+            hbk_rank(work->trial, model, HBK_WEIGH_OUTCOMES, &arena, &ranking, error);
         if (status == HBK_OK)
             read_ranking(work, model, &ranking);
         hbk_arena_free(&arena);
@@ -193,14 +193,13 @@ hbk_status hbk_assess(const hbk_job *job, const hbk_trial *trial, const hbk_requ
     return HBK_OK;
 }
 
-hbk_status hbk_match_block_rate(hbk_context *context, hbk_trial *trial, size_t model,
-                                hbk_error *error) {
+hbk_status hbk_match_block_rate(hbk_trial *trial, size_t model, hbk_error *error) {
     hbk_arena arena = {0};
     hbk_ranking ranking;
     hbk_trial by_count = *trial;
     by_count.measures = 1;
     const hbk_status status =
-        hbk_rank(context, &by_count, model, HBK_WEIGH_TRAFFIC, &arena, &ranking, error);
+        hbk_rank(&by_count, model, HBK_WEIGH_TRAFFIC, &arena, &ranking, error);
     if (status == HBK_OK)
         trial->decisions[model] = (hbk_decision){
             .threshold = hbk_cut_threshold(&ranking, hbk_cut_at_equal_rate(&ranking))};

@@ -58,7 +58,6 @@ HBK_MUST_USE hbk_status hbk_assess(const hbk_job *job, const hbk_trial *trial,
 const hbk_figure *hbk_assessed(const hbk_assessment *assessment, hbk_question question);
 
 /* Gives `model` the threshold at which it flags as many rows as model 0's decision now does. */
-HBK_MUST_USE hbk_status hbk_match_block_rate(hbk_context *context, hbk_trial *trial, size_t model,
-                                             hbk_error *error);
+HBK_MUST_USE hbk_status hbk_match_block_rate(hbk_trial *trial, size_t model, hbk_error *error);
 
 #endif

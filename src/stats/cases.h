@@ -11,6 +11,7 @@ typedef struct hbk_decision {
 } hbk_decision;
 
 typedef struct hbk_trial {
+    hbk_context *context;
     const hbk_ledger *ledger;
     hbk_strata strata;
     size_t models, measures;
@@ -33,6 +34,14 @@ enum {
     HBK_SIDE_COUNT = 1 << HBK_MOST_MODELS
 };
 
+enum {
+    HBK_TRUE_NEGATIVE,
+    HBK_FALSE_POSITIVE,
+    HBK_FALSE_NEGATIVE,
+    HBK_TRUE_POSITIVE,
+    HBK_CONFUSION_WIDTH
+};
+
 typedef struct hbk_cases {
     hbk_rows rows;
     bool again; /* the same rows as in the last block, for their other label */
@@ -50,9 +59,30 @@ typedef enum hbk_weighing {
 
 typedef hbk_status hbk_cases_visitor(void *state, const hbk_cases *cases, hbk_error *error);
 
+/* Deals the rows out among `shares` states, which are visited at the same time. What each gets does
+ * not depend on the threads. */
+HBK_MUST_USE hbk_status hbk_cases_share(const hbk_trial *trial, hbk_weighing weighing,
+                                        hbk_cases_visitor *visit, void *states, size_t state_size,
+                                        size_t shares, hbk_error *error);
+
 /* Visits every row in order, a block at a time. */
-HBK_MUST_USE hbk_status hbk_cases_visit(const hbk_trial *trial, hbk_weighing weighing,
-                                        hbk_cases_visitor *visit, void *state, hbk_error *error);
+HBK_MUST_USE static inline hbk_status hbk_cases_visit(const hbk_trial *trial, hbk_weighing weighing,
+                                                      hbk_cases_visitor *visit, void *state,
+                                                      hbk_error *error) {
+    return hbk_cases_share(trial, weighing, visit, state, 0, 1, error);
+}
+
+/* Sets the targets and the sides, and gives each row that has `mark` its own size for a mass. */
+HBK_DECLARE_KERNEL(void, hbk_read_cases, (const hbk_trial *trial, uint8_t mark, hbk_cases *cases));
+
+/* Each case's cell of a confusion matrix; for multiclass, a right one is a true positive. */
+HBK_DECLARE_KERNEL(void, hbk_find_cells,
+                   (const hbk_trial *trial, const hbk_cases *cases, size_t model,
+                    uint8_t *restrict cells));
+
+/* Hashes each row's cluster to a number within `mask`. */
+HBK_DECLARE_KERNEL(void, hbk_pool_clusters,
+                   (const hbk_rows *rows, uint64_t salt, uint32_t mask, uint32_t *restrict units));
 
 static inline hbk_model_task hbk_trial_task(const hbk_trial *trial) {
     return trial->ledger->classes.task;

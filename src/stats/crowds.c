@@ -7,6 +7,19 @@ enum {
     SAMPLED_ROWS = 1 << 13
 };
 
+static void merge_scores(hbk_score_range *range, const hbk_score_range *other) {
+    if (range->count == 0 || other->count == 0) {
+        *range = other->count == 0 ? *range : *other;
+        return;
+    }
+    for (size_t model = 0; model < HBK_MOST_MODELS; model++) {
+        range->lowest[model] = HBK_MIN(range->lowest[model], other->lowest[model]);
+        range->highest[model] = HBK_MAX(range->highest[model], other->highest[model]);
+        range->log_odds[model] += other->log_odds[model];
+    }
+    range->count += other->count;
+}
+
 static void add_scores(const hbk_crowds *crowds, const hbk_rows *rows, size_t row,
                        hbk_score_range *range) {
     for (size_t model = 0; model < crowds->trial->models; model++) {
@@ -31,18 +44,33 @@ static inline void add_size(hbk_crowds *crowds, size_t cell, size_t measure, uin
                         measure] += size;
 }
 
+/* Where rows are clustered, their units hold all that is needed of them. */
 static void add_rows(hbk_crowds *crowds, const hbk_cases *cases, const uint32_t *units) {
-    const hbk_rows *rows = &cases->rows;
+    const hbk_rows rows = cases->rows;
     const bool binary = hbk_trial_task(crowds->trial) == HBK_BINARY;
-    for (size_t i = 0; i < rows->count; i++) {
-        if (!rows->marks[i])
-            continue;
-        const size_t set = !(rows->marks[i] & HBK_LABELLED) ? HBK_UNSEEN_ROWS
-                           : binary ? (size_t)hbk_target_at(crowds->trial->ledger, rows, i)
-                                    : HBK_SEEN_POSITIVES;
-        for (size_t measure = 0; measure < crowds->trial->measures; measure++)
-            add_size(crowds, set * HBK_SIDE_COUNT + cases->sides[i], measure, units[i],
-                     hbk_size_at(rows, measure, i));
+    const size_t measures = crowds->trial->measures, width = hbk_crowds_width(crowds->trial);
+    uint8_t cells[HBK_CASE_BLOCK];
+    for (size_t i = 0; i < rows.count; i++) {
+        const int32_t seen = binary ? (int32_t)cases->targets[i] : HBK_SEEN_POSITIVES;
+        cells[i] =
+            (uint8_t)((rows.marks[i] & HBK_LABELLED ? seen : HBK_UNSEEN_ROWS) * HBK_SIDE_COUNT +
+                      cases->sides[i]);
+    }
+    for (size_t measure = 0; measure < measures; measure++) {
+        for (size_t i = 0; i < rows.count; i++) {
+            const double size = hbk_size_at(&rows, measure, i) * (rows.marks[i] & HBK_KEPT);
+            if (crowds->by_unit)
+                crowds->by_unit[units[i] * width + cells[i] * measures + measure] += size;
+            else
+                add_size(crowds, cells[i], measure, 0, size);
+        }
+    }
+}
+
+static void note_propensity(hbk_crowds *crowds, double propensity, size_t stratum) {
+    if (crowds->least_propensity == 0 || propensity < crowds->least_propensity) {
+        crowds->least_propensity = propensity;
+        crowds->its_stratum = stratum;
     }
 }
 
@@ -63,31 +91,33 @@ static void add_by_chance(hbk_crowds *crowds, const hbk_cases *cases, size_t row
             crowds->cells[cell].odds[measure] += size * size * (copies / propensity - 1);
         }
     }
-    if (crowds->least_propensity == 0 || propensity < crowds->least_propensity) {
-        crowds->least_propensity = propensity;
-        crowds->its_stratum = stratum;
-    }
+    note_propensity(crowds, propensity, stratum);
+}
+
+static double unlikeness(const double misses[HBK_MOST_MODELS]) {
+    return fabs(misses[0] * misses[0] - misses[1] * misses[1]);
+}
+
+static inline void merge_misses(hbk_misses *misses, const hbk_misses *other) {
+    for (size_t model = 0; model < HBK_MOST_MODELS; model++)
+        misses->largest[model] = HBK_MAX(misses->largest[model], other->largest[model]);
+    misses->farthest_label = HBK_MAX(misses->farthest_label, other->farthest_label);
+    if (unlikeness(other->most_unlike) > unlikeness(misses->most_unlike))
+        memcpy(misses->most_unlike, other->most_unlike, sizeof misses->most_unlike);
 }
 
 static void add_misses(hbk_crowds *crowds, const hbk_cases *cases) {
     hbk_misses found = crowds->misses;
     const hbk_rows *rows = &cases->rows;
-    const double *scores = rows->models[0].scores;
-    const double *others = rows->models[crowds->trial->models - 1].scores,
-                 *unlike = found.most_unlike;
+    const double *scores = rows->models[0].scores,
+                 *others = rows->models[crowds->trial->models - 1].scores;
     for (size_t i = 0; i < rows->count; i++) {
-        if (!(rows->marks[i] & HBK_LABELLED))
-            continue;
-        const double target = cases->targets[i], label = fabs(target - crowds->trial->centre);
-        const double miss = fabs(scores[i] - target), other = fabs(others[i] - target);
-        found.largest[0] = HBK_MAX(found.largest[0], miss);
-        found.largest[1] = HBK_MAX(found.largest[1], other);
-        found.farthest_label = HBK_MAX(found.farthest_label, label);
-        if (fabs(miss * miss - other * other) >
-            fabs(unlike[0] * unlike[0] - unlike[1] * unlike[1])) {
-            found.most_unlike[0] = miss;
-            found.most_unlike[1] = other;
-        }
+        const double target = cases->targets[i], miss = fabs(scores[i] - target),
+                     other = fabs(others[i] - target);
+        if (rows->marks[i] & HBK_LABELLED)
+            merge_misses(
+                &found,
+                &(hbk_misses){{miss, other}, {miss, other}, fabs(target - crowds->trial->centre)});
     }
     crowds->misses = found;
 }
@@ -108,21 +138,42 @@ void hbk_crowds_add(hbk_crowds *crowds, const hbk_cases *cases, const uint32_t *
             add_scores(crowds, rows, i, &crowds->sides[cases->sides[i]]);
 }
 
+void hbk_crowds_merge(hbk_crowds *crowds, const hbk_crowds *other) {
+    for (size_t i = 0; crowds->by_unit && i < crowds->unit_count * hbk_crowds_width(crowds->trial);
+         i++)
+        crowds->by_unit[i] += other->by_unit[i];
+    for (size_t i = 0; i < HBK_MOST_CELLS; i++) {
+        hbk_crowd_cell *cell = &crowds->cells[i];
+        for (size_t measure = 0; measure < HBK_MOST_MEASURES; measure++) {
+            cell->totals[measure] += other->cells[i].totals[measure];
+            cell->squares[measure] += other->cells[i].squares[measure];
+            cell->odds[measure] += other->cells[i].odds[measure];
+        }
+        merge_scores(&cell->scores, &other->cells[i].scores);
+    }
+    for (size_t sides = 0; sides < HBK_SIDE_COUNT; sides++)
+        merge_scores(&crowds->sides[sides], &other->sides[sides]);
+    merge_misses(&crowds->misses, &other->misses);
+    if (other->least_propensity > 0)
+        note_propensity(crowds, other->least_propensity, other->its_stratum);
+}
+
 /* Where clusters are pooled at random, the spread of the units estimates the sum of their squares
  * (Alon, Matias and Szegedy 1996). */
 static double sum_of_squared_clusters(const hbk_crowds *crowds, size_t first, uint32_t cells,
-                                      size_t measure) {
+                                      size_t measure, double *total) {
     const size_t width = hbk_crowds_width(crowds->trial), measures = crowds->trial->measures;
-    double total = 0, squares = 0;
+    double sum = 0, squares = 0;
     for (size_t unit = 0; unit < crowds->unit_count; unit++) {
         double size = 0;
         for (uint32_t left = cells; left; left &= left - 1)
             size +=
                 crowds->by_unit[unit * width + (first + __builtin_ctz(left)) * measures + measure];
-        total += size;
+        sum += size;
         squares += size * size;
     }
-    return crowds->pooled ? squares - total * total / (double)crowds->unit_count : squares;
+    *total = fmax(*total, sum);
+    return crowds->pooled ? squares - sum * sum / (double)crowds->unit_count : squares;
 }
 
 double hbk_crowd_size(const hbk_crowds *crowds, size_t first, uint32_t cells, size_t measure) {
@@ -133,9 +184,7 @@ double hbk_crowd_size(const hbk_crowds *crowds, size_t first, uint32_t cells, si
         squares += cell->squares[measure];
         odds += cell->odds[measure];
     }
-    if (total == 0)
-        return 0;
     if (crowds->by_unit)
-        squares = fmax(squares, sum_of_squared_clusters(crowds, first, cells, measure));
-    return (squares + odds) / total;
+        squares = fmax(squares, sum_of_squared_clusters(crowds, first, cells, measure, &total));
+    return total > 0 ? (squares + odds) / total : 0;
 }

@@ -56,6 +56,8 @@ static inline size_t hbk_crowds_width(const hbk_trial *trial) {
 
 void hbk_crowds_add(hbk_crowds *crowds, const hbk_cases *cases, const uint32_t *units);
 
+void hbk_crowds_merge(hbk_crowds *crowds, const hbk_crowds *other);
+
 /* The size of the cluster around a random unit of mass in some of the cells from `first` on, given
  * as bits: (sum over clusters of m^2 + sum of a^2 (1/p - 1)) / sum of a. 0 if they are empty. */
 double hbk_crowd_size(const hbk_crowds *crowds, size_t first, uint32_t cells, size_t measure);

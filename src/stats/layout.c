@@ -24,7 +24,7 @@ size_t hbk_section_width(const hbk_layout *layout, size_t model, hbk_section sec
 void hbk_layout_place(hbk_layout *layout) {
     const hbk_trial *trial = layout->trial;
     layout->layers = 1 + (trial->strata.calibrated ? trial->strata.count : 0);
-    size_t place = hbk_stratum_start(layout, layout->layers - 1, 0);
+    size_t place = HBK_HEAD_WIDTH;
     for (size_t measure = 0; measure < trial->measures; measure++) {
         layout->measure_starts[measure] = place;
         for (size_t model = 0; model < trial->models; model++) {
@@ -34,7 +34,8 @@ void hbk_layout_place(hbk_layout *layout) {
             }
         }
     }
-    layout->measure_starts[trial->measures] = layout->summed_width = place;
+    layout->measure_starts[trial->measures] = place;
+    place = layout->summed_width = hbk_stratum_start(layout, layout->layers - 1, 0);
     for (size_t measure = 0; measure < trial->measures; measure++) {
         layout->starts[measure][0][HBK_CUTS] = place;
         place += hbk_section_width(layout, 0, HBK_CUTS);
@@ -93,9 +94,12 @@ static void add_reliability(sheet in) {
 
 static void add_bins(sheet in) {
     const hbk_bins *bins = &in.layout->bins[in.model];
-    uint8_t found[HBK_CASE_BLOCK];
-    for (size_t i = 0; i < in.count; i++)
-        found[i] = (uint8_t)hbk_bin_of(bins, in.guesses.scores[i]);
+    uint32_t found[HBK_CASE_BLOCK];
+    memset(found, 0, in.count * sizeof *found);
+    for (uint32_t step = HBK_MOST_BINS / 2; step; step /= 2) /* `hbk_bin_of`, for all in lockstep */
+        for (size_t i = 0; i < in.count; i++)
+            found[i] +=
+                step & -(uint32_t)(in.guesses.scores[i] < bins->lowest[found[i] + step - 1]);
     for (size_t i = 0; i < in.count; i++)
         in.lines[i][in.start + 2 * found[i] + is_positive(&in, i)] += in.masses[i];
 }
@@ -128,18 +132,6 @@ static void add_errors(sheet in) {
     }
 }
 
-static void find_cells(const hbk_trial *trial, const hbk_cases *cases, size_t model,
-                       uint8_t *restrict cells) {
-    const size_t count = cases->rows.count;
-    const uint8_t bit = (uint8_t)(1 << model);
-    if (hbk_trial_task(trial) == HBK_MULTICLASS)
-        for (size_t i = 0; i < count; i++)
-            cells[i] = cases->sides[i] & bit ? HBK_TRUE_POSITIVE : HBK_FALSE_POSITIVE;
-    if (hbk_trial_task(trial) == HBK_BINARY)
-        for (size_t i = 0; i < count; i++)
-            cells[i] = (uint8_t)(2 * (int32_t)cases->targets[i] + ((cases->sides[i] & bit) != 0));
-}
-
 void hbk_layout_add(const hbk_layout *layout, const hbk_cases *cases, double *const *lines) {
     static void (*const adders[HBK_CUTS])(sheet) = {
         [HBK_CONFUSION] = add_confusion,     [HBK_LOSSES] = add_losses,
@@ -152,7 +144,8 @@ void hbk_layout_add(const hbk_layout *layout, const hbk_cases *cases, double *co
                 .targets = cases->targets,
                 .cells = cells};
     for (in.model = 0; in.model < layout->trial->models; in.model++) {
-        find_cells(layout->trial, cases, in.model, cells);
+        HBK_CHOOSE(hbk_context_isa(layout->trial->context), hbk_find_cells)
+        (layout->trial, cases, in.model, cells);
         in.guesses = cases->rows.models[in.model];
         for (size_t measure = 0; measure < layout->trial->measures; measure++) {
             in.masses = cases->masses[measure];

@@ -1,8 +1,8 @@
 /* Every metric is a formula over a few sums. A line is all of those sums for some set of rows:
  *
- *     | head | count, model 0 | count, model 1 | amount, model 0 | amount, model 1 | cuts |
+ *     | head | count: model 0, model 1 | amount: model 0, model 1 | strata | cuts |
  *
- * where each of the middle parts holds the sections that the metrics need. Lines add, so a
+ * where each model holds the sections that the metrics need. Lines add, so a
  * replicate is a weighted sum of them. */
 #ifndef HBK_STATS_LAYOUT_H
 #define HBK_STATS_LAYOUT_H
@@ -21,13 +21,6 @@ typedef enum hbk_section {
 } hbk_section;
 
 /* Places within sections. */
-enum {
-    HBK_TRUE_NEGATIVE,
-    HBK_FALSE_POSITIVE,
-    HBK_FALSE_NEGATIVE,
-    HBK_TRUE_POSITIVE,
-    HBK_CONFUSION_WIDTH
-};
 enum {
     HBK_LOSS_MASS,
     HBK_LOG_LOSS,
@@ -50,12 +43,11 @@ enum {
     HBK_ERRORS_WIDTH
 };
 
-/* The head. After these come, for each stratum and measure, what its anchors hold and what the seen
- * ones stand for. */
+/* The head. */
 enum {
     HBK_ROW_COUNT,
     HBK_UNKNOWABLE_COUNT,
-    HBK_STRATA_START
+    HBK_HEAD_WIDTH
 };
 
 enum {
@@ -87,9 +79,10 @@ void hbk_layout_place(hbk_layout *layout);
 /* How many sums the section has for one model and measure. */
 size_t hbk_section_width(const hbk_layout *layout, size_t model, hbk_section section);
 
-/* The place in the head of what a stratum's anchors hold; the next is what the seen stand for. */
+/* The place of what a stratum's anchors hold; the next is what the seen stand for. */
 static inline size_t hbk_stratum_start(const hbk_layout *layout, size_t stratum, size_t measure) {
-    return HBK_STRATA_START + 2 * (stratum * layout->trial->measures + measure);
+    return layout->measure_starts[layout->trial->measures] +
+           2 * (stratum * layout->trial->measures + measure);
 }
 
 static inline size_t hbk_bin_of(const hbk_bins *bins, double score) {

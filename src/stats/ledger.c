@@ -9,6 +9,11 @@
 #define LEAST_PROPENSITY 1e-12
 #define MOST_SIZE 1e30
 
+enum {
+    PIECE_ROWS = 1 << 14,
+    MOST_PIECES = 16
+};
+
 /* The columns of `hbk_outcome_wants`, in its order. */
 enum {
     LABEL,
@@ -72,9 +77,8 @@ hbk_status hbk_ledger_start(hbk_ledger *ledger, const hbk_outcome_options *optio
         .spool = {.arena = arena, .kept = kept},
         .options = *options,
         .origin = origin ? origin : "the table",
-        .earliest = INFINITY,
-        .latest = -INFINITY,
-        .least_weight = INFINITY,
+        .times = HBK_NO_EXTENT,
+        .weights = HBK_NO_EXTENT,
         .strata_field = options->logged_score ? HBK_FIELD(logged) : HBK_FIELD(propensities),
     };
     return HBK_OK;
@@ -89,15 +93,19 @@ hbk_ledger hbk_ledger_part(const hbk_ledger *whole, hbk_arena *arena) {
 
 /* Some rows of a batch on their way in. */
 typedef struct entry {
-    hbk_ledger *ledger;
-    const hbk_table *batch;
+    const hbk_ledger *ledger;
+    hbk_ledger_batch batch;
     size_t start;
     hbk_column columns[ROLE_COUNT]; /* from `start` on; without a name where there is no role */
     hbk_rows rows;
+
+    hbk_extent times, weights;
+    size_t without_amount, unscored;
 } entry;
 
 #define FAIL_IN(in, role, row, error, ...)                                                         \
-    HBK_FAIL_AT(error, (in)->batch, (in)->start + (row), (in)->columns[role].name, __VA_ARGS__)
+    HBK_FAIL_AT(error, (in)->batch.table, (in)->start + (row), (in)->columns[role].name,           \
+                __VA_ARGS__)
 
 /* These two set HBK_LABELLED where there is a label. */
 static void enter_levels(const entry *in) {
@@ -108,7 +116,6 @@ static void enter_levels(const entry *in) {
         levels[i] = codes[i];
         marks[i] = codes[i] < 0 ? 0 : HBK_LABELLED;
     }
-    in->ledger->levels = in->columns[LABEL].levels;
 }
 
 static hbk_status enter_values(const entry *in, hbk_error *error) {
@@ -185,41 +192,44 @@ static hbk_status mark_row(const entry *in, size_t row, double propensity, hbk_e
     return HBK_OK;
 }
 
+/* Most rows are plain, and are marked so without a branch. */
 static hbk_status mark_rows(const entry *in, hbk_error *error) {
     const double *propensities = in->rows.propensities;
     uint8_t *marks = in->rows.marks;
-    const uint8_t plain = HBK_LABELLED | (in->columns[OBSERVED].name ? HBK_LET_THROUGH : 0);
-    for (size_t i = 0, count = in->rows.count; i < count; i++) {
-        const double propensity = propensities ? propensities[i] : 1;
-        if (propensity == 1 && marks[i] == plain)
-            marks[i] = HBK_KEPT | HBK_LET_THROUGH | HBK_LABELLED;
-        else
-            HBK_TRY(mark_row(in, i, propensity, error));
+    const size_t count = in->rows.count;
+    const uint8_t usual = HBK_LABELLED | (in->columns[OBSERVED].name ? HBK_LET_THROUGH : 0);
+    for (size_t i = 0; i < count; i++)
+        marks[i] = marks[i] == usual ? HBK_PLAIN : marks[i];
+    for (size_t i = 0; propensities && i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &propensities[i], sizeof bits);
+        const bool is_one = (((uint32_t)(bits >> 32) ^ 0x3ff00000) | (uint32_t)bits) == 0;
+        marks[i] &= is_one ? UINT8_MAX : (uint8_t)~HBK_KEPT;
+    }
+    FOR_EACH_UNLIKE(i, &in->rows, HBK_KEPT, HBK_KEPT) {
+        HBK_TRY(mark_row(in, i, propensities ? propensities[i] : 1, error));
     }
     return HBK_OK;
 }
 
-static hbk_status check_weights(const entry *in, hbk_error *error) {
-    double least = in->ledger->least_weight, most = in->ledger->most_weight;
+static hbk_status check_weights(entry *in, hbk_error *error) {
+    hbk_extent extent = in->weights;
     for (size_t i = 0; i < in->rows.count; i++) {
         const double weight = in->rows.weights[i];
-        if (isnan(weight))
-            return FAIL_IN(in, WEIGHT, i, error, "the weight is missing");
-        if (weight < 0 || weight > MOST_SIZE)
-            return FAIL_IN(in, WEIGHT, i, error, "a weight of %g is not from 0 to 1e30", weight);
-        if (weight == 0) {
+        if (weight > 0 && weight <= MOST_SIZE)
+            extent = hbk_extent_with(extent, weight, weight);
+        else if (weight == 0)
             in->rows.marks[i] = 0;
-            continue;
-        }
-        least = HBK_MIN(least, weight);
-        most = HBK_MAX(most, weight);
+        else if (isnan(weight))
+            return FAIL_IN(in, WEIGHT, i, error, "the weight is missing");
+        else
+            return FAIL_IN(in, WEIGHT, i, error, "a weight of %g is not from 0 to 1e30", weight);
     }
-    in->ledger->least_weight = least;
-    in->ledger->most_weight = most;
+    in->weights = extent;
     return HBK_OK;
 }
 
-static hbk_status check_amounts(const entry *in, hbk_error *error) {
+static hbk_status check_amounts(entry *in, hbk_error *error) {
     for (size_t i = 0; i < in->rows.count; i++) {
         const double amount = in->rows.amounts[i];
         if (amount < 0 || amount > MOST_SIZE)
@@ -228,22 +238,21 @@ static hbk_status check_amounts(const entry *in, hbk_error *error) {
                            amount);
         if (isnan(amount)) {
             in->rows.amounts[i] = 0;
-            in->ledger->census.without_amount++;
+            in->without_amount++;
         }
     }
     return HBK_OK;
 }
 
-static hbk_status check_times(const entry *in, hbk_error *error) {
-    hbk_ledger *ledger = in->ledger;
+static hbk_status check_times(entry *in, hbk_error *error) {
+    const hbk_ledger *ledger = in->ledger;
     const hbk_roles *roles = ledger->options.roles;
     const bool needed = roles->maturity > 0 || roles->as_of || roles->draw || ledger->block > 0;
     for (size_t i = 0; i < in->rows.count; i++) {
         const double time = in->rows.times[i];
         if (isnan(time) && needed)
             return FAIL_IN(in, TIME, i, error, "the time is missing");
-        ledger->earliest = time < ledger->earliest ? time : ledger->earliest;
-        ledger->latest = time > ledger->latest ? time : ledger->latest;
+        in->times = hbk_extent_with(in->times, time, time);
         if (ledger->block > 0) {
             const double block = floor(time / ledger->block) + 0.5; /* a key of 0 is missing */
             memcpy(&in->rows.clusters[i], &block, sizeof block);
@@ -272,27 +281,59 @@ static void copy_columns(const entry *in) {
             memcpy(copies[i].to, copies[i].from, rows->count * sizeof(double));
 }
 
-hbk_status hbk_ledger_enter(hbk_ledger *ledger, const hbk_table *batch, size_t first_column,
-                            size_t start, hbk_rows *rows, hbk_error *error) {
-    entry in = {.ledger = ledger, .batch = batch, .start = start};
-    for (size_t role = 0; role < ROLE_COUNT; role++)
-        if (want_for(&ledger->options, role).name)
-            in.columns[role] = hbk_column_from(&batch->columns[first_column++], start);
-    HBK_TRY(hbk_spool_extend(&ledger->spool, batch->rows - start, &in.rows, error));
-    *rows = in.rows;
-    copy_columns(&in);
+static hbk_status enter_piece(void *shared, size_t index, size_t worker, hbk_error *error) {
+    (void)worker;
+    entry *in = (entry *)shared + index;
+    const hbk_rows *rows = &in->rows;
+    for (size_t role = 0, column = in->batch.first_column; role < ROLE_COUNT; role++)
+        if (want_for(&in->ledger->options, role).name)
+            in->columns[role] = hbk_column_from(&in->batch.table->columns[column++], in->start);
+    copy_columns(in);
     if (rows->values)
-        HBK_TRY(enter_values(&in, error));
+        HBK_TRY(enter_values(in, error));
     else
-        enter_levels(&in);
-    if (in.columns[OBSERVED].name)
-        HBK_TRY(enter_decisions(&in, OBSERVED, HBK_LET_THROUGH, error));
-    if (in.columns[INTENDED].name)
-        HBK_TRY(enter_decisions(&in, INTENDED, HBK_MEANT_TO_BLOCK, error));
-    HBK_TRY(mark_rows(&in, error));
+        enter_levels(in);
+    if (in->columns[OBSERVED].name)
+        HBK_TRY(enter_decisions(in, OBSERVED, HBK_LET_THROUGH, error));
+    if (in->columns[INTENDED].name)
+        HBK_TRY(enter_decisions(in, INTENDED, HBK_MEANT_TO_BLOCK, error));
+    HBK_TRY(mark_rows(in, error));
     if (rows->weights)
-        HBK_TRY(check_weights(&in, error));
+        HBK_TRY(check_weights(in, error));
     if (rows->amounts)
-        HBK_TRY(check_amounts(&in, error));
-    return rows->times ? check_times(&in, error) : HBK_OK;
+        HBK_TRY(check_amounts(in, error));
+    if (rows->times)
+        HBK_TRY(check_times(in, error));
+    if (in->batch.fill)
+        in->unscored = in->batch.fill(in->batch.state, in->batch.table, in->start, rows);
+    return HBK_OK;
+}
+
+hbk_status hbk_ledger_enter(hbk_context *context, hbk_ledger *ledger, hbk_ledger_batch batch,
+                            hbk_error *error) {
+    if (ledger->spool.kept & HBK_KEEP(levels))
+        ledger->levels = batch.table->columns[batch.first_column].levels;
+    hbk_rows rows;
+    for (size_t start = 0; start < batch.table->rows; start += rows.count) {
+        const size_t wanted = HBK_MIN(batch.table->rows - start, (size_t)MOST_PIECES * PIECE_ROWS);
+        HBK_TRY(hbk_spool_extend(&ledger->spool, wanted, &rows, error));
+        entry pieces[MOST_PIECES];
+        size_t count = 0;
+        for (size_t row = 0; row < rows.count; row += PIECE_ROWS)
+            pieces[count++] = (entry){ledger,
+                                      batch,
+                                      start + row,
+                                      .rows = hbk_rows_from(&rows, row, PIECE_ROWS),
+                                      .times = HBK_NO_EXTENT,
+                                      .weights = HBK_NO_EXTENT};
+        HBK_TRY(hbk_parallel(context, NULL, count, enter_piece, pieces, error));
+        for (const entry *piece = pieces; piece < pieces + count; piece++) {
+            ledger->times = hbk_extent_with(ledger->times, piece->times.least, piece->times.most);
+            ledger->weights =
+                hbk_extent_with(ledger->weights, piece->weights.least, piece->weights.most);
+            ledger->census.without_amount += piece->without_amount;
+            ledger->census.unscored += piece->unscored;
+        }
+    }
+    return HBK_OK;
 }

@@ -3,19 +3,8 @@
 #ifndef HBK_STATS_LEDGER_H
 #define HBK_STATS_LEDGER_H
 
+#include "stats/marks.h"
 #include "stats/outcomes.h"
-#include "stats/spool.h"
-
-/* A row's marks. One that is left out has none. */
-enum {
-    HBK_KEPT = 1,
-    HBK_LET_THROUGH = 2,
-    HBK_LABELLED = 4, /* let through, and its outcome is known */
-    HBK_MEANT_TO_BLOCK = 8,
-    HBK_BY_CHANCE = 16,  /* its propensity is between 0 and 1 */
-    HBK_ANCHOR = 32,     /* the first such row of its draw */
-    HBK_UNKNOWABLE = 64, /* blocked, with no chance of being let through */
-};
 
 /* What rows are counted by. */
 typedef enum hbk_measure_kind {
@@ -34,13 +23,24 @@ typedef struct hbk_census {
     size_t meant_to_block;
 } hbk_census;
 
+typedef struct hbk_extent {
+    double least, most;
+} hbk_extent;
+
+#define HBK_NO_EXTENT ((hbk_extent){INFINITY, -INFINITY})
+
+/* NaN is passed over. */
+static inline hbk_extent hbk_extent_with(hbk_extent extent, double least, double most) {
+    return (hbk_extent){HBK_MIN(least, extent.least), HBK_MAX(most, extent.most)};
+}
+
 typedef struct hbk_ledger {
     hbk_spool spool;
     hbk_outcome_options options;
     const char *origin;
     double block; /* seconds in a cluster of time, or 0 */
     const hbk_dictionary *levels;
-    double earliest, latest, least_weight, most_weight;
+    hbk_extent times, weights; /* the weights above 0 */
 
     /* Known once it is settled. */
     hbk_classes classes;
@@ -55,12 +55,24 @@ typedef struct hbk_ledger {
 HBK_MUST_USE hbk_status hbk_ledger_start(hbk_ledger *ledger, const hbk_outcome_options *options,
                                          const char *origin, hbk_arena *arena, hbk_error *error);
 
-/* Enters at least one row of `batch`, from `start` on; `rows` shows them, for the caller to fill in
- * its own fields. The columns from `first_column` on are those of `hbk_outcome_wants`, though the
- * label may be a category even where numbers were wanted. */
-HBK_MUST_USE hbk_status hbk_ledger_enter(hbk_ledger *ledger, const hbk_table *batch,
-                                         size_t first_column, size_t start, hbk_rows *rows,
-                                         hbk_error *error);
+/* Fills in the caller's own fields of `rows`, which are the batch's from `start` on. It runs on any
+ * thread, and may leave a row out by clearing its marks; it returns how many it did. */
+typedef size_t hbk_rows_filler(void *state, const hbk_table *batch, size_t start,
+                               const hbk_rows *rows);
+
+typedef struct hbk_ledger_batch {
+    const hbk_table *table;
+
+    /* From here on the columns are those of `hbk_outcome_wants`, though the label may be a category
+     * even where numbers were wanted. */
+    size_t first_column;
+
+    hbk_rows_filler *fill; /* or NULL */
+    void *state;
+} hbk_ledger_batch;
+
+HBK_MUST_USE hbk_status hbk_ledger_enter(hbk_context *context, hbk_ledger *ledger,
+                                         hbk_ledger_batch batch, hbk_error *error);
 
 /* Leaves out young rows and retries, finds the classes, checks the counts against the propensities,
  * and adds findings. Fails if the log is of a form that cannot be read rightly. */
@@ -84,21 +96,10 @@ static inline double hbk_size_at(const hbk_rows *rows, size_t measure, size_t ro
     return measure == HBK_BY_AMOUNT ? weight * rows->amounts[row] : weight;
 }
 
-/* The first row from `row` on that has one of `marks`; else the count. Such rows are few. */
-static inline size_t hbk_next_marked(const hbk_rows *rows, size_t row, uint8_t marks) {
-    for (; row + sizeof(uint64_t) <= rows->count; row += sizeof(uint64_t)) {
-        uint64_t eight;
-        memcpy(&eight, rows->marks + row, sizeof eight);
-        if ((eight &= marks * 0x0101010101010101U))
-            return row + (size_t)__builtin_ctzll(eight) / 8;
-    }
-    while (row < rows->count && !(rows->marks[row] & marks))
-        row++;
-    return row;
+/* A row without a group is a cluster of its own. */
+static inline uint64_t hbk_cluster_at(const hbk_rows *rows, size_t row) {
+    const uint64_t cluster = rows->clusters ? rows->clusters[row] : 0;
+    return cluster ? cluster : ~(rows->first + row);
 }
-
-#define FOR_EACH_MARKED(row, rows, marks)                                                          \
-    for (size_t(row) = hbk_next_marked(rows, 0, marks); (row) < (rows)->count;                     \
-         (row) = hbk_next_marked(rows, (row) + 1, marks))
 
 #endif

@@ -45,9 +45,7 @@ hbk_status hbk_outcomes_resolve(const hbk_job *job, const hbk_outcome_options *o
     HBK_TRY(HBK_NEW(job->arena, ledger, 1, error));
     HBK_TRY(hbk_ledger_start(ledger, options, table->origin, job->arena, error));
     HBK_TRY(hbk_spool_reserve(&ledger->spool, table->rows, error));
-    hbk_rows rows;
-    if (table->rows)
-        HBK_TRY(hbk_ledger_enter(ledger, table, first_column, 0, &rows, error));
+    HBK_TRY(hbk_ledger_enter(job->context, ledger, (hbk_ledger_batch){table, first_column}, error));
     const hbk_label_rules rules = {.task = options->task, .positive = options->roles->positive};
     HBK_TRY(hbk_ledger_settle(ledger, &rules, job->result, error));
 

@@ -5,9 +5,14 @@
 
 #include <math.h>
 
+enum {
+    LOOK_AHEAD = 32
+};
+
 typedef struct ranker {
     const hbk_trial *trial;
     size_t model;
+    hbk_weighing weighing;
     hbk_ranking *ranking;
     hbk_arena scratch;
 
@@ -24,6 +29,8 @@ typedef struct ranker {
 } ranker;
 
 static void add_flagged(ranker *work, const hbk_cases *cases) {
+    if (work->weighing != HBK_WEIGH_TRAFFIC)
+        return;
     double flagged = 0;
     for (size_t i = 0; i < cases->rows.count; i++)
         flagged += cases->masses[HBK_BY_COUNT][i] * (cases->sides[i] & 1);
@@ -61,22 +68,24 @@ static void merge_ties(const ranker *work) {
     for (size_t i = 0; i < work->count; i++) {
         steps += i == 0 || work->keys[i] != work->keys[i - 1];
         ranking->scores[steps - 1] = hbk_sort_key_value(~work->keys[i]);
-        const uint32_t item = work->items[i];
-        for (size_t measure = 0; measure < work->trial->measures; measure++)
+        const uint32_t item = work->items[i],
+                       later = work->items[HBK_MIN(i + LOOK_AHEAD, work->count - 1)];
+        for (size_t measure = 0; measure < work->trial->measures; measure++) {
+            __builtin_prefetch(&work->masses[measure][later / 2]);
             ranking->pairs[measure][2 * (steps - 1) + item % 2] += work->masses[measure][item / 2];
+        }
     }
     ranking->count = steps;
 }
 
-static hbk_status rank_rows(ranker *work, hbk_weighing weighing, hbk_arena *arena,
-                            hbk_error *error) {
+static hbk_status rank_rows(ranker *work, hbk_arena *arena, hbk_error *error) {
     const hbk_trial *trial = work->trial;
     const size_t most = trial->ledger->spool.rows * (trial->doubly_robust ? 2 : 1) + 1;
     HBK_TRY(HBK_NEW_UNSET(&work->scratch, work->keys, most, error));
     HBK_TRY(HBK_NEW_UNSET(&work->scratch, work->items, most, error));
     for (size_t measure = 0; measure < trial->measures; measure++)
         HBK_TRY(HBK_NEW_UNSET(&work->scratch, work->masses[measure], most, error));
-    HBK_TRY(hbk_cases_visit(trial, weighing, collect_rows, work, error));
+    HBK_TRY(hbk_cases_visit(trial, work->weighing, collect_rows, work, error));
     HBK_TRY(hbk_sort_keys(work->keys, work->items, work->count, error));
     HBK_TRY(new_steps(work, work->count, arena, error));
     merge_ties(work);
@@ -150,11 +159,10 @@ static void drop_empty_ranges(const ranker *work) {
     }
 }
 
-static hbk_status rank_ranges(ranker *work, hbk_weighing weighing, hbk_arena *arena,
-                              hbk_error *error) {
+static hbk_status rank_ranges(ranker *work, hbk_arena *arena, hbk_error *error) {
     for (size_t label = 0; label < 2; label++)
         HBK_TRY(hbk_thinned_start(&work->samples[label], &work->scratch, error));
-    HBK_TRY(hbk_cases_visit(work->trial, weighing, sample_scores, work, error));
+    HBK_TRY(hbk_cases_visit(work->trial, work->weighing, sample_scores, work, error));
     HBK_TRY(choose_edges(work, error));
     HBK_TRY(new_steps(work, work->edge_count, arena, error));
     HBK_TRY(HBK_NEW(arena, work->ranking->mixed, work->edge_count, error));
@@ -163,20 +171,19 @@ static hbk_status rank_ranges(ranker *work, hbk_weighing weighing, hbk_arena *ar
         work->ranking->scores[step] = INFINITY;
         work->highest[step] = -INFINITY;
     }
-    HBK_TRY(hbk_cases_visit(work->trial, weighing, fill_ranges, work, error));
+    HBK_TRY(hbk_cases_visit(work->trial, work->weighing, fill_ranges, work, error));
     drop_empty_ranges(work);
     return HBK_OK;
 }
 
-hbk_status hbk_rank(hbk_context *context, const hbk_trial *trial, size_t model,
-                    hbk_weighing weighing, hbk_arena *arena, hbk_ranking *ranking,
-                    hbk_error *error) {
+hbk_status hbk_rank(const hbk_trial *trial, size_t model, hbk_weighing weighing, hbk_arena *arena,
+                    hbk_ranking *ranking, hbk_error *error) {
     *ranking = (hbk_ranking){0};
-    HBK_TRY(hbk_progress(context, "ranking", -1, error));
-    ranker work = {.trial = trial, .model = model, .ranking = ranking};
+
+    ranker work = {.trial = trial, .model = model, .weighing = weighing, .ranking = ranking};
     const hbk_status status = trial->ledger->spool.rows <= HBK_MOST_RANKED_ROWS
-                                  ? rank_rows(&work, weighing, arena, error)
-                                  : rank_ranges(&work, weighing, arena, error);
+                                  ? rank_rows(&work, arena, error)
+                                  : rank_ranges(&work, arena, error);
     hbk_arena_free(&work.scratch);
     return status;
 }

@@ -14,12 +14,11 @@ typedef struct hbk_ranking {
     double *scores;                   /* each step's least, falling */
     double *pairs[HBK_MOST_MEASURES]; /* each step's negatives and positives */
     bool *mixed;                      /* the step has several scores; NULL if none can have */
-    double flagged;                   /* the mass that model 0's decision flags */
+    double flagged; /* the traffic that model 0's decision flags, if that is weighed */
 } hbk_ranking;
 
-HBK_MUST_USE hbk_status hbk_rank(hbk_context *context, const hbk_trial *trial, size_t model,
-                                 hbk_weighing weighing, hbk_arena *arena, hbk_ranking *ranking,
-                                 hbk_error *error);
+HBK_MUST_USE hbk_status hbk_rank(const hbk_trial *trial, size_t model, hbk_weighing weighing,
+                                 hbk_arena *arena, hbk_ranking *ranking, hbk_error *error);
 
 /* The most by which the order within mixed steps could move each metric. */
 typedef struct hbk_rank_error {

@@ -23,6 +23,7 @@ typedef struct survey {
     /* By level, with the empty label at -1. */
     uint8_t *uses;
     double *on_anchors;
+    size_t levels_unmet; /* on a plain row */
 
     /* Over anchors, by weight. */
     double let_through, expected, variance, not_zero;
@@ -74,20 +75,18 @@ static void count_unusual(survey *found, const hbk_rows *rows, size_t row) {
 static hbk_status count_rows(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     survey *found = state;
-    const uint8_t *marks = rows->marks;
-    const int32_t *levels = rows->levels;
-    uint8_t *uses = found->uses;
-    size_t plain = 0;
-    for (size_t i = 0, count = rows->count; i < count; i++) {
-        if (marks[i] != (HBK_KEPT | HBK_LET_THROUGH | HBK_LABELLED)) {
-            count_unusual(found, rows, i);
-            continue;
-        }
-        plain++;
-        if (levels && !(uses[levels[i]] & ON_CERTAIN_ROW))
-            uses[levels[i]] |= ON_CERTAIN_ROW;
+    size_t plain = rows->count;
+    FOR_EACH_UNLIKE(i, rows, HBK_PLAIN, UINT8_MAX) {
+        count_unusual(found, rows, i);
+        plain--;
     }
     found->ledger->census.seen += plain;
+    for (size_t i = 0; found->levels_unmet && i < rows->count; i++) {
+        if (rows->marks[i] == HBK_PLAIN && !(found->uses[rows->levels[i]] & ON_CERTAIN_ROW)) {
+            found->uses[rows->levels[i]] |= ON_CERTAIN_ROW;
+            found->levels_unmet--;
+        }
+    }
     return HBK_OK;
 }
 
@@ -247,7 +246,7 @@ static void report_rows(const survey *found, hbk_result *result) {
 
 static void report_columns(const hbk_ledger *ledger, hbk_result *result) {
     const hbk_roles *roles = ledger->options.roles;
-    if (roles->weight && ledger->most_weight <= 1 && ledger->least_weight < ledger->most_weight)
+    if (roles->weight && ledger->weights.most <= 1 && ledger->weights.least < ledger->weights.most)
         hbk_finding(result, "weight_like_probability", HBK_WARNING, roles->weight,
                     "No weight in '%s' is above 1, as if they were probabilities. --weight "
                     "multiplies a row; for the chance that it was let through, use --propensity.",
@@ -281,7 +280,7 @@ hbk_status hbk_ledger_settle(hbk_ledger *ledger, const hbk_label_rules *rules, h
     if (!ledger->spool.rows)
         return HBK_FAIL(error, HBK_BAD_DATA, "%s has no rows", ledger->origin);
     const size_t level_count = ledger->levels ? ledger->levels->count : 0;
-    survey found = {.ledger = ledger};
+    survey found = {ledger, .levels_unmet = level_count + (ledger->levels && roles->unlabelled)};
     HBK_TRY(HBK_NEW(ledger->spool.arena, found.uses, level_count + 1, error));
     HBK_TRY(HBK_NEW(ledger->spool.arena, found.on_anchors, level_count + 1, error));
     found.uses++;
@@ -289,7 +288,7 @@ hbk_status hbk_ledger_settle(hbk_ledger *ledger, const hbk_label_rules *rules, h
     if (ledger->spool.kept & HBK_KEEP(draws))
         HBK_TRY(hbk_resolve_draws(ledger, error));
     if (roles->as_of || roles->maturity > 0) {
-        found.newest = (roles->as_of ? ledger->options.as_of : ledger->latest) -
+        found.newest = (roles->as_of ? ledger->options.as_of : ledger->times.most) -
                        (roles->maturity > 0 ? roles->maturity : 0);
         HBK_TRY(hbk_spool_edit(&ledger->spool, drop_young, &found, error));
     }

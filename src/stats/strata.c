@@ -121,6 +121,8 @@ static hbk_status cut(cutter *work, hbk_error *error) {
 
 hbk_status hbk_strata_cut(const hbk_ledger *ledger, hbk_strata *strata, hbk_error *error) {
     *strata = (hbk_strata){.field = ledger->strata_field};
+    for (size_t i = 0; i < HBK_COUNT(strata->cuts); i++)
+        strata->cuts[i] = INFINITY;
     if (!ledger->census.anchors)
         return HBK_OK;
     cutter work = {.ledger = ledger, .strata = strata};

@@ -10,8 +10,8 @@ enum {
 };
 
 typedef struct hbk_strata {
-    size_t count;                 /* 0 if no row was left to chance */
-    double cuts[HBK_MOST_STRATA]; /* where each stratum but the first starts, rising */
+    size_t count;    /* 0 if no row was left to chance */
+    double cuts[32]; /* where each stratum but the first starts, rising; then infinity */
     size_t field;
 
     /* Rows were left to chance and none was seen, so they are as unknowable as if p were 0. */
@@ -27,8 +27,8 @@ HBK_MUST_USE hbk_status hbk_strata_cut(const hbk_ledger *ledger, hbk_strata *str
 static inline size_t hbk_stratum_at(const hbk_strata *strata, const hbk_rows *rows, size_t row) {
     const double key = ((const double *)rows->fields[strata->field])[row];
     size_t stratum = 0;
-    for (size_t cut = 0; cut + 1 < strata->count; cut++)
-        stratum += key >= strata->cuts[cut];
+    for (size_t step = HBK_COUNT(strata->cuts) / 2; step; step /= 2)
+        stratum += (size_t)(key >= strata->cuts[stratum + step - 1]) * step;
     return stratum;
 }
 

@@ -5,34 +5,32 @@
 #include <math.h>
 
 enum {
-    SPARE_LINES = 256
+    SPARE_LINES = 64,
+    MOST_SHARES = 8,
+    ROWS_FOR_A_SHARE = 1 << 17,
+    SHARES_BUDGET = 200 << 20 /* bytes */
 };
-
-/* A row without a group is a cluster of its own. */
-static inline uint64_t cluster_at(const hbk_rows *rows, size_t row) {
-    return rows->clusters && rows->clusters[row] ? rows->clusters[row] : ~(rows->first + row);
-}
 
 static hbk_status count_clusters(void *state, const hbk_rows *rows, hbk_error *error) {
     hbk_tally *tally = state;
     for (size_t i = 0; i < rows->count && tally->clusters.count <= HBK_MOST_UNITS; i++)
-        if (rows->marks[i] && hbk_key_find(&tally->clusters, cluster_at(rows, i)) == SIZE_MAX)
-            HBK_TRY(hbk_key_add(&tally->clusters, tally->arena, cluster_at(rows, i), error));
+        if (rows->marks[i] && hbk_key_find(&tally->clusters, hbk_cluster_at(rows, i)) == SIZE_MAX)
+            HBK_TRY(hbk_key_add(&tally->clusters, &tally->arena, hbk_cluster_at(rows, i), error));
     return HBK_OK;
 }
 
 static void find_units(const hbk_tally *tally, const hbk_rows *rows, uint32_t *restrict units) {
-    const uint64_t salt = tally->salt;
     const size_t count = rows->count;
     if (tally->unit_count == 1)
         memset(units, 0, count * sizeof *units);
     else if (tally->pooled)
-        for (size_t i = 0; i < count; i++)
-            units[i] = hbk_scramble(cluster_at(rows, i) + salt) % HBK_MOST_UNITS;
+        HBK_CHOOSE(hbk_context_isa(tally->layout->trial->context), hbk_pool_clusters)
+        (rows, tally->salt, HBK_MOST_UNITS - 1, units);
     else
         for (size_t i = 0; i < count; i++)
-            units[i] =
-                rows->marks[i] ? (uint32_t)hbk_key_find(&tally->clusters, cluster_at(rows, i)) : 0;
+            units[i] = rows->marks[i]
+                           ? (uint32_t)hbk_key_find(&tally->clusters, hbk_cluster_at(rows, i))
+                           : 0;
 }
 
 static hbk_status find_line(hbk_tally *tally, size_t unit, size_t layer, double **line,
@@ -41,7 +39,7 @@ static hbk_status find_line(hbk_tally *tally, size_t unit, size_t layer, double 
     double **found = &tally->lines[layer * tally->unit_count + unit];
     if (!*found) {
         if (!tally->spare_count) {
-            HBK_TRY(HBK_NEW(tally->arena, tally->spare, SPARE_LINES * width, error));
+            HBK_TRY(HBK_NEW(&tally->arena, tally->spare, SPARE_LINES * width, error));
             tally->spare_count = SPARE_LINES;
         }
         *found = tally->spare + --tally->spare_count * width;
@@ -50,7 +48,8 @@ static hbk_status find_line(hbk_tally *tally, size_t unit, size_t layer, double 
     return HBK_OK;
 }
 
-/* Moves a row that was left to chance into its stratum's layer, and adds an anchor to the head. */
+/* Moves a row that was left to chance into its stratum's layer, and adds an anchor to the strata.
+ */
 static hbk_status calibrate_row(hbk_tally *tally, const hbk_cases *cases, size_t row, size_t unit,
                                 double **line, hbk_error *error) {
     const hbk_trial *trial = tally->layout->trial;
@@ -91,7 +90,7 @@ static hbk_status add_unknowable(hbk_tally *tally, const hbk_cases *cases, size_
             hbk_size_at(rows, measure, row) * hbk_copies_at(trial, rows, row);
     double **lines = &tally->unknown[unknown_band(layout, &supposed)];
     if (!*lines)
-        HBK_TRY(HBK_NEW(tally->arena, *lines, 2 * layout->width, error));
+        HBK_TRY(HBK_NEW(&tally->arena, *lines, 2 * layout->width, error));
     hbk_layout_suppose(layout, supposed, *lines);
     supposed.target = 1;
     hbk_layout_suppose(layout, supposed, *lines + layout->width);
@@ -115,9 +114,7 @@ static hbk_status add_unusual(hbk_tally *tally, const hbk_cases *cases, const ui
     return HBK_OK;
 }
 
-static void add_weight(hbk_weight_summary *summary, double weight) {
-    summary->total += weight;
-    summary->squares += weight * weight;
+static void rank_weight(hbk_weight_summary *summary, double weight) {
     if (weight <= summary->heaviest[HBK_HEAVIEST_KEPT - 1])
         return;
     size_t place = HBK_HEAVIEST_KEPT - 1;
@@ -126,9 +123,15 @@ static void add_weight(hbk_weight_summary *summary, double weight) {
     summary->heaviest[place] = weight;
 }
 
+static void add_weight(hbk_weight_summary *summary, double weight) {
+    summary->total += weight;
+    summary->squares += weight * weight;
+    rank_weight(summary, weight);
+}
+
 static void add_weights(const hbk_trial *trial, const hbk_rows *rows, hbk_weight_summary *summary) {
     uint16_t plain = 0;
-    for (size_t i = 0; !rows->weights && i < rows->count; i++)
+    for (size_t i = 0, count = rows->weights ? 0 : rows->count; i < count; i++)
         plain += (rows->marks[i] & (HBK_LABELLED | HBK_BY_CHANCE)) == HBK_LABELLED;
     for (; plain && summary->heaviest[HBK_HEAVIEST_KEPT - 1] < 1; plain--)
         add_weight(summary, 1);
@@ -166,35 +169,93 @@ static hbk_status add_cases(void *state, const hbk_cases *cases, hbk_error *erro
 
 static hbk_status start_units(hbk_tally *tally, hbk_error *error) {
     const hbk_layout *layout = tally->layout;
-    const hbk_spool *spool = &layout->trial->ledger->spool;
-    HBK_TRY(hbk_spool_visit(spool, count_clusters, tally, error));
+    HBK_TRY(hbk_spool_visit(&layout->trial->ledger->spool, count_clusters, tally, error));
     tally->pooled = tally->clusters.count > HBK_MOST_UNITS;
     tally->unit_count = tally->pooled ? HBK_MOST_UNITS : HBK_MAX(tally->clusters.count, 1);
     tally->crowds.trial = layout->trial;
     tally->crowds.with_log_odds = layout->has[HBK_LOSSES] || layout->has[HBK_RELIABILITY];
     tally->crowds.unit_count = tally->unit_count;
     tally->crowds.pooled = tally->pooled;
-    if (!(spool->kept & HBK_KEEP(clusters)))
+    return HBK_OK;
+}
+
+static hbk_status make_lines(hbk_tally *tally, hbk_error *error) {
+    const hbk_layout *layout = tally->layout;
+    double *sums;
+    HBK_TRY(HBK_NEW(&tally->arena, sums, tally->unit_count * layout->summed_width, error));
+    HBK_TRY(HBK_NEW(&tally->arena, tally->lines, tally->unit_count * layout->layers, error));
+    for (size_t unit = 0; unit < tally->unit_count; unit++)
+        tally->lines[unit] = sums + unit * layout->summed_width;
+    if (!tally->crowds.trial || !(layout->trial->ledger->spool.kept & HBK_KEEP(clusters)))
         return HBK_OK;
-    return HBK_NEW(tally->arena, tally->crowds.by_unit,
+    return HBK_NEW(&tally->arena, tally->crowds.by_unit,
                    tally->unit_count * hbk_crowds_width(layout->trial), error);
+}
+
+/* Either may be NULL. The sum may keep the other's memory. */
+static void merge_lines(double **sum, double *other, size_t width) {
+    for (size_t place = 0; *sum && other && place < width; place++)
+        (*sum)[place] += other[place];
+    *sum = *sum ? *sum : other;
+}
+
+static void merge(hbk_tally *tally, const hbk_tally *other) {
+    const hbk_layout *layout = tally->layout;
+    for (size_t line = 0; line < tally->unit_count * layout->layers; line++)
+        merge_lines(&tally->lines[line], other->lines[line], layout->summed_width);
+    for (size_t band = 0; band < HBK_UNKNOWN_BANDS; band++)
+        merge_lines(&tally->unknown[band], other->unknown[band], 2 * layout->width);
+    tally->unknowable += other->unknowable;
+    tally->weights.total += other->weights.total;
+    tally->weights.squares += other->weights.squares;
+    for (size_t i = 0; i < HBK_HEAVIEST_KEPT; i++)
+        rank_weight(&tally->weights, other->weights.heaviest[i]);
+    if (tally->crowds.trial)
+        hbk_crowds_merge(&tally->crowds, &other->crowds);
+}
+
+/* It depends on the log alone, so that the sums are the same at any number of threads. */
+static size_t count_shares(const hbk_tally *tally) {
+    const hbk_layout *layout = tally->layout;
+    const hbk_ledger *ledger = layout->trial->ledger;
+    const size_t lines =
+        HBK_MIN(tally->unit_count + ledger->census.explored, tally->unit_count * layout->layers);
+    size_t shares = MOST_SHARES;
+    while (shares > 1 && (shares * ROWS_FOR_A_SHARE > ledger->spool.rows ||
+                          shares * lines * layout->summed_width * sizeof(double) > SHARES_BUDGET))
+        shares /= 2;
+    return shares;
+}
+
+static hbk_status tally_shares(hbk_tally *shares, size_t count, hbk_error *error) {
+    const hbk_layout *layout = shares->layout;
+    for (size_t i = 0; i < count; i++)
+        HBK_TRY(make_lines(&shares[i], error));
+    HBK_TRY(hbk_cases_share(layout->trial, HBK_WEIGH_OUTCOMES, add_cases, shares, sizeof *shares,
+                            count, error));
+    for (size_t i = 1; i < count; i++)
+        merge(shares, &shares[i]);
+    for (size_t band = 0; band < HBK_UNKNOWN_BANDS; band++)
+        for (size_t label = 0; shares->unknown[band] && label < 2; label++)
+            hbk_layout_derive(layout, 1, shares->unknown[band] + label * layout->width);
+    return HBK_OK;
 }
 
 hbk_status hbk_tally_rows(const hbk_layout *layout, bool resampled, uint64_t seed, hbk_arena *arena,
                           hbk_tally *tally, hbk_error *error) {
     hbk_random stream = hbk_random_stream(seed, "units", 0);
-    *tally = (hbk_tally){
-        .layout = layout, .arena = arena, .salt = hbk_random_bits(&stream), .unit_count = 1};
-    if (resampled)
-        HBK_TRY(start_units(tally, error));
-    double *sums;
-    HBK_TRY(HBK_NEW(arena, sums, tally->unit_count * layout->summed_width, error));
-    HBK_TRY(HBK_NEW(arena, tally->lines, tally->unit_count * layout->layers, error));
-    for (size_t unit = 0; unit < tally->unit_count; unit++)
-        tally->lines[unit] = sums + unit * layout->summed_width;
-    HBK_TRY(hbk_cases_visit(layout->trial, HBK_WEIGH_OUTCOMES, add_cases, tally, error));
-    for (size_t band = 0; band < HBK_UNKNOWN_BANDS; band++)
-        for (size_t label = 0; tally->unknown[band] && label < 2; label++)
-            hbk_layout_derive(layout, 1, tally->unknown[band] + label * layout->width);
-    return HBK_OK;
+    *tally = (hbk_tally){.layout = layout, .salt = hbk_random_bits(&stream), .unit_count = 1};
+    hbk_status status = resampled ? start_units(tally, error) : HBK_OK;
+    hbk_arena_adopt(arena, &tally->arena);
+    HBK_TRY(status);
+    const size_t count = count_shares(tally);
+    hbk_tally *shares;
+    HBK_TRY(HBK_NEW_UNSET(arena, shares, count, error));
+    for (size_t i = 0; i < count; i++)
+        shares[i] = *tally;
+    status = tally_shares(shares, count, error);
+    for (size_t i = 0; i < count; i++)
+        hbk_arena_adopt(arena, &shares[i].arena);
+    *tally = shares[0];
+    return status;
 }

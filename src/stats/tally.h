@@ -12,7 +12,7 @@
 #include "stats/layout.h"
 
 enum {
-    HBK_MOST_UNITS = 2048,
+    HBK_MOST_UNITS = 1024,
     HBK_HEAVIEST_KEPT = 5,
     HBK_UNKNOWN_BANDS = 256 * HBK_SIDE_COUNT
 };
@@ -24,14 +24,14 @@ typedef struct hbk_weight_summary {
 
 typedef struct hbk_tally {
     const hbk_layout *layout;
-    hbk_arena *arena;
+    hbk_arena arena; /* empty once the rows are in */
     uint64_t salt;
     size_t unit_count;
     bool pooled;
     hbk_key_index clusters; /* unless they are pooled */
 
-    /* By unit and layer: a line without its cuts, or NULL. Layer 0 has the head and the rows that
-     * calibration does not touch, and each other layer has a stratum's. */
+    /* By unit and layer: a line without its cuts, or NULL. Layer 0 has the head, the strata and the
+     * rows that calibration does not touch, and each other layer has a stratum's. */
     double **lines;
     double *spare;
     size_t spare_count;

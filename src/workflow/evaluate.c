@@ -79,8 +79,11 @@ static hbk_status assess(const hbk_job *job, const hbk_predictions *predictions,
     spool->kept |= hbk_guess_fields(0, whole->classes.task == HBK_MULTICLASS);
     HBK_TRY(hbk_spool_visit(&whole->spool, take_rows, work, error));
     HBK_TRY(hbk_spool_edit(spool, enter_values, work, error));
-    work->trial = (hbk_trial){
-        .models = 1, .measures = 1, .decisions = {{.threshold = 0.5}}, .probabilities = {true}};
+    work->trial = (hbk_trial){.context = job->context,
+                              .models = 1,
+                              .measures = 1,
+                              .decisions = {{.threshold = 0.5}},
+                              .probabilities = {true}};
     HBK_TRY(hbk_trial_start(&work->ledger, &work->trial, error));
     return hbk_assess(job, &work->trial, &work->request, &work->assessment, error);
 }

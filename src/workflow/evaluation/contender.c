@@ -112,14 +112,13 @@ hbk_status hbk_contender_align(hbk_contender *contender, const hbk_label_rules *
     return HBK_OK;
 }
 
-static hbk_status find_truths(hbk_contender *contender, const hbk_ledger *ledger, hbk_arena *arena,
-                              hbk_error *error) {
-    const char *unlabelled = ledger->options.roles->unlabelled;
-    HBK_TRY(HBK_RESERVE(arena, contender->truths, contender->truth_capacity,
-                        ledger->levels->count + 1, error));
-    for (size_t *i = &contender->truth_count; *i <= ledger->levels->count; ++*i) {
-        const char *label =
-            *i ? hbk_dictionary_level(ledger->levels, (int32_t)*i - 1).bytes : unlabelled;
+static hbk_status find_truths(hbk_contender *contender, const hbk_dictionary *labels,
+                              const char *unlabelled, hbk_arena *arena, hbk_error *error) {
+
+    HBK_TRY(
+        HBK_RESERVE(arena, contender->truths, contender->truth_capacity, labels->count + 1, error));
+    for (size_t *i = &contender->truth_count; *i <= labels->count; ++*i) {
+        const char *label = *i ? hbk_dictionary_level(labels, (int32_t)*i - 1).bytes : unlabelled;
         contender->truths[*i] =
             label ? hbk_class_named(contender->classes, contender->class_count, label) : -1;
     }
@@ -167,45 +166,52 @@ static void keep_values(const hbk_contender *contender, size_t start, const hbk_
     }
 }
 
-static void check_scores(hbk_contender *contender, const hbk_rows *rows, double *scores,
-                         hbk_ledger *ledger) {
+static size_t check_scores(hbk_contender *contender, const hbk_rows *rows, double *scores) {
     for (size_t i = 0; contender->whole && i < rows->count; i++)
-        contender->whole = !(scores[i] > floor(scores[i]));
+        if (scores[i] > floor(scores[i]))
+            contender->whole = false;
+    size_t unscored = 0;
+    bool probabilities = true;
     for (size_t i = 0, count = rows->count; i < count; i++) {
         if (scores[i] >= 0 && scores[i] <= 1)
             continue;
         if (isfinite(scores[i])) {
-            contender->probabilities = false;
+            probabilities = false;
         } else {
-            ledger->census.unscored += rows->marks[i] != 0;
+            unscored += rows->marks[i] != 0;
             rows->marks[i] = 0;
             scores[i] = 0;
         }
     }
+    if (!probabilities)
+        contender->probabilities = false;
+    return unscored;
 }
 
-hbk_status hbk_contender_enter(const hbk_job *job, hbk_contender *contender, size_t model,
-                               const hbk_table *batch, size_t start, const hbk_rows *rows,
-                               hbk_ledger *ledger, hbk_error *error) {
+hbk_status hbk_contender_score(const hbk_job *job, hbk_contender *contender, const hbk_table *batch,
+                               const char *unlabelled, hbk_error *error) {
+    if (contender->kind == HBK_CLASS_COLUMN)
+        contender->levels = batch->columns[contender->first_column].levels;
+    if (contender->shared_classes)
+        HBK_TRY(find_truths(contender, batch->columns[0].levels, unlabelled, job->arena, error));
+    return contender->kind >= HBK_CHANCE_COLUMNS ? score_batch(job, contender, batch, error)
+                                                 : HBK_OK;
+}
+
+size_t hbk_contender_fill(hbk_contender *contender, size_t model, const hbk_table *batch,
+                          size_t start, const hbk_rows *rows) {
     double *scores = rows->models[model].scores;
     const hbk_column *column = &batch->columns[contender->first_column];
-    if (contender->kind == HBK_NO_SCORES) {
+    if (contender->kind == HBK_NO_SCORES)
         memset(scores, 0, rows->count * sizeof *scores);
-    } else if (contender->kind == HBK_SCORE_COLUMN) {
+    else if (contender->kind == HBK_SCORE_COLUMN)
         memcpy(scores, column->numbers + start, rows->count * sizeof *scores);
-    } else if (contender->kind == HBK_CLASS_COLUMN) {
-        contender->levels = column->levels;
+    else if (contender->kind == HBK_CLASS_COLUMN)
         for (size_t i = 0; i < rows->count; i++)
             scores[i] = column->codes[start + i] < 0 ? (double)NAN : column->codes[start + i];
-    } else {
-        if (start == 0)
-            HBK_TRY(score_batch(job, contender, batch, error));
-        if (contender->shared_classes)
-            HBK_TRY(find_truths(contender, ledger, job->arena, error));
+    else
         keep_values(contender, start, rows, &rows->models[model]);
-    }
-    check_scores(contender, rows, scores, ledger);
-    return HBK_OK;
+    return check_scores(contender, rows, scores);
 }
 
 typedef struct namer {

@@ -5,6 +5,8 @@
 #include "score/feed.h"
 #include "stats/cases.h"
 
+#include <stdatomic.h>
+
 typedef enum hbk_contender_kind {
     HBK_NO_SCORES,      /* the live decision alone */
     HBK_SCORE_COLUMN,   /* of numbers */
@@ -35,7 +37,7 @@ typedef struct hbk_contender {
     double *values;
     size_t value_capacity;
 
-    bool probabilities, whole; /* true of every score so far */
+    atomic_bool probabilities, whole; /* true of every score so far */
 } hbk_contender;
 
 /* Finds its kind, classes and wants. `task` may be HBK_UNSET; `others` are the columns that have a
@@ -48,11 +50,14 @@ HBK_MUST_USE hbk_status hbk_contender_open(const hbk_job *job, hbk_source *sourc
 HBK_MUST_USE hbk_status hbk_contender_align(hbk_contender *contender, const hbk_label_rules *rules,
                                             hbk_arena *arena, hbk_error *error);
 
-/* Fills in `rows`, which are those of `batch` from `start` on; a row with no score is left out. */
-HBK_MUST_USE hbk_status hbk_contender_enter(const hbk_job *job, hbk_contender *contender,
-                                            size_t model, const hbk_table *batch, size_t start,
-                                            const hbk_rows *rows, hbk_ledger *ledger,
+/* Gets ready for a batch, whose first column is the label. */
+HBK_MUST_USE hbk_status hbk_contender_score(const hbk_job *job, hbk_contender *contender,
+                                            const hbk_table *batch, const char *unlabelled,
                                             hbk_error *error);
+
+/* Then, as an `hbk_rows_filler`, fills in one model's fields and leaves out rows with no score. */
+size_t hbk_contender_fill(hbk_contender *contender, size_t model, const hbk_table *batch,
+                          size_t start, const hbk_rows *rows);
 
 /* For a column of classes in a settled ledger: turns each into its index among the ledger's, to
  * which are added any that are only ever predicted. */

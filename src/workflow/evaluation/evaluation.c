@@ -36,7 +36,7 @@ static hbk_status choose_decisions(hbk_evaluation *evaluation, hbk_error *error)
             (hbk_decision){.live = source == HBK_LIVE_DECISION || source == HBK_EQUAL_BLOCK_RATE,
                            .threshold = source == HBK_DEFAULT_THRESHOLD ? 0.5 : given[m]};
         if (source == HBK_EQUAL_BLOCK_RATE)
-            HBK_TRY(hbk_match_block_rate(evaluation->job->context, trial, m, error));
+            HBK_TRY(hbk_match_block_rate(trial, m, error));
     }
     return HBK_OK;
 }
@@ -50,6 +50,7 @@ static hbk_status prepare(hbk_evaluation *evaluation, hbk_error *error) {
     HBK_TRY(hbk_request_of(evaluation->options, task, ranked, &evaluation->request, error));
     hbk_trial *trial = &evaluation->trial;
     *trial = (hbk_trial){
+        .context = evaluation->job->context,
         .models = evaluation->model_count,
         .measures = hbk_measure_count(ledger),
         .probabilities = {ranked && contenders[0].probabilities, contenders[1].probabilities},

@@ -126,23 +126,29 @@ static hbk_status start_ledger(const reader *work, hbk_error *error) {
     return HBK_OK;
 }
 
-static hbk_status enter_batch(const reader *work, const hbk_table *batch, hbk_error *error) {
+static size_t fill_rows(void *state, const hbk_table *batch, size_t start, const hbk_rows *rows) {
+    const reader *work = state;
+    if (rows->slices)
+        memcpy(rows->slices, batch->columns[work->by_column].codes + start,
+               rows->count * sizeof *rows->slices);
+    size_t unscored = 0;
+    for (size_t m = 0; m < work->evaluation->model_count; m++)
+        unscored += hbk_contender_fill(&work->evaluation->contenders[m], m, batch, start, rows);
+    return unscored;
+}
+
+static hbk_status enter_batch(reader *work, const hbk_table *batch, hbk_error *error) {
     hbk_evaluation *evaluation = work->evaluation;
     const hbk_column *by = evaluation->options->by ? &batch->columns[work->by_column] : NULL;
     if (by && (evaluation->slice_levels = by->levels)->count > HBK_MOST_SLICES)
         return HBK_FAIL(error, HBK_BAD_DATA,
                         "%s, column '%s': --by takes at most %d different values",
                         work->source->origin, by->name, HBK_MOST_SLICES);
-    hbk_rows rows;
-    for (size_t start = 0; start < batch->rows; start += rows.count) {
-        HBK_TRY(hbk_ledger_enter(&evaluation->ledger, batch, 0, start, &rows, error));
-        if (by)
-            memcpy(rows.slices, by->codes + start, rows.count * sizeof *rows.slices);
-        for (size_t m = 0; m < evaluation->model_count; m++)
-            HBK_TRY(hbk_contender_enter(evaluation->job, &evaluation->contenders[m], m, batch,
-                                        start, &rows, &evaluation->ledger, error));
-    }
-    return HBK_OK;
+    for (size_t m = 0; m < evaluation->model_count; m++)
+        HBK_TRY(hbk_contender_score(evaluation->job, &evaluation->contenders[m], batch,
+                                    evaluation->roles.unlabelled, error));
+    return hbk_ledger_enter(evaluation->job->context, &evaluation->ledger,
+                            (hbk_ledger_batch){batch, 0, fill_rows, work}, error);
 }
 
 /* Labels are read as categories until they prove to be values, which no dictionary should hold. */

@@ -106,7 +106,7 @@ hbk_status hbk_check_period(const hbk_evaluation_options *options, hbk_error *er
 }
 
 static hbk_status evaluate_periods(const hbk_evaluation *evaluation, hbk_error *error) {
-    const double earliest = evaluation->ledger.earliest, latest = evaluation->ledger.latest;
+    const double earliest = evaluation->ledger.times.least, latest = evaluation->ledger.times.most;
     hbk_period period;
     if (!period_is(evaluation->options, "auto"))
         HBK_TRY(hbk_period_read(evaluation->options->period, &period, error));
@@ -132,7 +132,7 @@ static hbk_status evaluate_periods(const hbk_evaluation *evaluation, hbk_error *
 hbk_status hbk_evaluate_slices(const hbk_evaluation *evaluation, hbk_error *error) {
     if (evaluation->slice_levels)
         HBK_TRY(evaluate_values(evaluation, error));
-    if (evaluation->ledger.earliest > evaluation->ledger.latest ||
+    if (evaluation->ledger.times.least > evaluation->ledger.times.most ||
         period_is(evaluation->options, "none"))
         return HBK_OK;
     return evaluate_periods(evaluation, error);
