@@ -105,10 +105,8 @@ def _from_pandas(values: Any) -> Array:
         return batches_of(whole)[0]
     if isinstance(values, pandas.arrays.DatetimeArray):
         return _from_numpy(np.asarray(values.tz_convert(None) if values.tz else values))
-    if isinstance(values.dtype, pandas.api.extensions.ExtensionDtype) and isinstance(
-        values,
-        pandas.arrays.IntegerArray | pandas.arrays.FloatingArray | pandas.arrays.BooleanArray,
-    ):
+    masked = pandas.arrays.IntegerArray, pandas.arrays.FloatingArray, pandas.arrays.BooleanArray
+    if isinstance(values, masked):
         return _from_numpy(values.to_numpy(values.dtype.numpy_dtype, na_value=0), values.isna())
     return _from_numpy(np.asarray(values))
 
@@ -117,7 +115,8 @@ def column_from(name: object, values: Any) -> Array:
     """Numbers that lie side by side are not copied."""
     try:
         if is_pandas(values, "Series") or is_pandas(values, "Index"):
-            column = _from_pandas(values.array)
+            is_plain = isinstance(values.dtype, np.dtype)
+            column = _from_numpy(values.values) if is_plain else _from_pandas(values.array)
         elif is_pandas(values, "Categorical"):
             column = _from_pandas(values)
         elif isinstance(values, list | tuple):
@@ -173,6 +172,7 @@ def to_numpy(array: Array) -> NDArray[Any]:
     span = array.offset, array.offset + array.length
     missing = ~_bits(array, 0) if array.null_count and array.addresses[0] else None
     blank: Any = None
+    values: NDArray[Any]
     if array.dictionary is not None:
         codes = _view(array, 1, TYPES[array.format], *span)
         codes = codes if missing is None else np.where(missing, 0, codes)

@@ -4,15 +4,23 @@ import importlib.util
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from holdback import _native
-from holdback._arrow import batch_of, batches_of, column_from
+from holdback._arrow import batches_of, column_from
 from holdback._cells import is_pandas
-from holdback._table import Table, table_of, with_columns
+from holdback._table import Table, table_from, table_of, with_columns
+
+
+class Matrix(NamedTuple):
+    values: NDArray[Any]
+    names: tuple[str, ...]
+
+    def to_table(self) -> Table:
+        return table_from(zip(self.names, self.values.T, strict=True))
 
 
 def is_float_matrix(data: object) -> bool:
@@ -53,11 +61,22 @@ def _from_array(array: NDArray[Any], known: tuple[str, ...]) -> Any:
     if array.ndim != 2:
         raise TypeError(f"an array of rows has two dimensions, not {array.ndim}")
     array = array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
-    if is_float_matrix(array):
-        return array
-    if type(array) is np.ndarray and _fits_double(array):
-        return array.astype(np.float64)
-    return table_of(dict(zip(names_for(array.shape[1], known), array.T, strict=True)))
+    if type(array) is np.ndarray and not is_float_matrix(array) and _fits_double(array):
+        array = array.astype(np.float64)
+    matrix = Matrix(array, names_for(array.shape[1], known))
+    return matrix if is_float_matrix(array) else matrix.to_table()
+
+
+def _from_frame(frame: Any) -> Any:
+    """pandas's own export needs pyarrow, reads every number, and makes a column of the index."""
+    # A frame whose columns lie in one block of floats gives that block without a copy.
+    first = next((column.values for _, column in frame.items()), None)
+    block = getattr(first, "base", None)
+    if block is not None and is_float_matrix(block) and frame.shape[1] in block.shape:
+        dtypes = frame.dtypes.tolist()
+        if dtypes.count(block.dtype) == len(dtypes) and is_float_matrix(values := frame.to_numpy()):
+            return Matrix(values, tuple(map(str, frame.columns.tolist())))
+    return table_from(frame.items())
 
 
 def _from_rows(rows: list[Any] | tuple[Any, ...], known: tuple[str, ...]) -> Any:
@@ -73,9 +92,8 @@ def _source(data: Any, known: tuple[str, ...]) -> Any:
         return _from_path(data)
     if isinstance(data, np.ndarray):
         return _from_array(data, known)
-    # pandas's own export needs pyarrow, reads every number, and makes a column of the index.
     if is_pandas(data, "DataFrame"):
-        return Table([batch_of([column_from(name, values) for name, values in data.items()])])
+        return _from_frame(data)
     if is_pandas(data, "Series"):
         return table_of({"c1" if data.name is None else data.name: data})
     if isinstance(data, Mapping):
@@ -97,13 +115,16 @@ def _check_rows(beside: Mapping[str, Any], rows: int) -> None:
             raise _native.DataError(f"{name} has {len(values)} values for {rows} rows")
 
 
-def _matrix_with(matrix: NDArray[Any], names: tuple[str, ...], beside: Mapping[str, Any]) -> object:
-    _check_rows(beside, len(matrix))
-    arrays = {name: np.asanyarray(values) for name, values in beside.items()}
-    if all(type(a) is np.ndarray and a.ndim == 1 and _fits_double(a) for a in arrays.values()):
-        blocks = [(np.require(a, np.float64, ["C", "A"])[:, None], (n,)) for n, a in arrays.items()]
-        return ((matrix, names), *blocks)
-    return table_of({**dict(zip(names, matrix.T, strict=True)), **beside}).__arrow_c_stream__()
+def _blocks(matrix: Matrix, beside: Mapping[str, Any]) -> tuple[Matrix, ...] | None:
+    """None unless every column beside the matrix is of plain numbers."""
+    _check_rows(beside, len(matrix.values))
+    blocks = [matrix]
+    for name, values in beside.items():
+        array = np.asanyarray(values)
+        if type(array) is not np.ndarray or array.ndim != 1 or not _fits_double(array):
+            return None
+        blocks.append(Matrix(np.require(array, np.float64, ["C", "A"])[:, None], (name,)))
+    return tuple(blocks)
 
 
 def _fits_double(array: NDArray[Any]) -> bool:
@@ -120,8 +141,10 @@ def prepare(data: object, known: tuple[str, ...], beside: Mapping[str, Any]) -> 
         if beside:
             raise TypeError("with a file, a column is given by its name, not by its values")
         return source
-    if isinstance(source, np.ndarray):
-        return _matrix_with(source, names_for(source.shape[1], known), beside)
+    if isinstance(source, Matrix):
+        if blocks := _blocks(source, beside):
+            return blocks
+        source = source.to_table()
     if beside:
         batches = batches_of(source)
         _check_rows(beside, sum(batch.length for batch in batches))

@@ -36,6 +36,7 @@ class Model:
         self.columns = dict(zip(native.names, types, strict=True))
         self._names = native.names
         self._numeric_names = self._names if set(types) == {"number"} else None
+        self._one_row = self._numeric_names and (1, len(types))
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
@@ -71,6 +72,10 @@ class Model:
         A multiclass model gives a column for each class. Columns bind by name; an array's are the
         model's, in order. `raw` gives the margin, such as log-odds.
         """
+        if type(data) is np.ndarray and data.shape == self._one_row:
+            score = self._native.score_row(data[0], raw)
+            if score is not None:
+                return np.array((score,))
         return self._score(data, raw, threads, self._names)
 
     def _score(
@@ -81,10 +86,7 @@ class Model:
         if names == self._numeric_names and is_float_matrix(data) and data.shape[1] == len(names):
             rows = len(data)
             scores = np.empty(rows if width == 1 else (rows, width))
-            if rows == 1:
-                scores[0] = self._native.score_row(data[0], raw)
-            else:
-                self._native.score_matrix(((data, None),), scores, raw, threads)
+            self._native.score_matrix(((data, None),), scores, raw, threads)
             return scores
         options = {"model": self, "data": data, "raw": raw, "threads": threads}
         result = call("predict", options, names)

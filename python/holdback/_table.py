@@ -72,8 +72,12 @@ class Table:
         return preview_html(self.columns, self._head(), len(self))
 
 
+def table_from(columns: Iterable[tuple[Any, Any]]) -> Table:
+    return Table([batch_of([column_from(name, values) for name, values in columns])])
+
+
 def table_of(columns: Mapping[Any, Any]) -> Table:
-    return Table([batch_of([column_from(name, values) for name, values in columns.items()])])
+    return table_from(columns.items())
 
 
 def with_columns(batches: list[Array], columns: list[Array]) -> Table:
