@@ -6,6 +6,7 @@
 
 enum {
     LANES = HBK_LANES(double),
+    MOST_CONSTANT_POINTS = 4,
     LONGEST_VECTOR_SET = 2 * LANES /* in words; longer sets are looked up a row at a time */
 };
 
@@ -46,27 +47,36 @@ HBK_INLINE hbk_vf64 outside_set(const hbk_trees *trees, const hbk_node *node, hb
     return outside + values * 0;
 }
 
-HBK_INLINE void find_leans(const tree_walk *walk, const hbk_node *node, hbk_last_split last,
-                           const split_terms *split) {
-    const size_t vectors = walk->vectors;
-    const hbk_vf64 *values = (const hbk_vf64 *)walk->block->values + node->feature * vectors;
-    const hbk_vf64 *earlier = (const hbk_vf64 *)last.leans, zero = {0};
-    double threshold = node->threshold;
+/* What turns a vector of values into leans. */
+typedef struct lean_rule {
+    const hbk_vf64 *values, *earlier;
+    hbk_vf64 threshold, missing, left, right, side;
+} lean_rule;
+
+HBK_INLINE lean_rule lean_rule_of(const tree_walk *walk, const hbk_node *node, hbk_last_split last,
+                                  const split_terms *split) {
+    lean_rule rule = {
+        .values = (const hbk_vf64 *)walk->block->values + node->feature * walk->vectors,
+        .earlier = (const hbk_vf64 *)last.leans,
+        .threshold = hbk_splat_f64(node->flags & HBK_NODE_CATEGORY ? 0.5 : node->threshold),
+        .missing = hbk_splat_f64(node->flags & HBK_NODE_MISSING_LEFT ? split->shares[1]
+                                                                     : -split->shares[0]),
+        .left = hbk_splat_f64(split->shares[1]),
+        .right = hbk_splat_f64(-split->shares[0]),
+        .side = hbk_splat_f64(last.side)};
     if (node->flags & HBK_NODE_CATEGORY) {
-        for (size_t v = 0; v < vectors; v++)
-            split->leans[v] = outside_set(walk->trees, node, values[v]);
-        values = split->leans;
-        threshold = 0.5;
+        for (size_t v = 0; v < walk->vectors; v++)
+            split->leans[v] = outside_set(walk->trees, node, rule.values[v]);
+        rule.values = split->leans;
     }
-    const hbk_vf64 left = hbk_splat_f64(split->shares[1]), right = hbk_splat_f64(-split->shares[0]);
-    const hbk_vf64 bound = hbk_splat_f64(threshold);
-    const bool missing_left = node->flags & HBK_NODE_MISSING_LEFT;
-    for (size_t v = 0; v < vectors; v++) {
-        const hbk_vf64 lean = missing_left
-                                  ? hbk_choose_doubles((hbk_vi64)(values[v] > bound), right, left)
-                                  : hbk_choose_doubles((hbk_vi64)(values[v] <= bound), left, right);
-        split->leans[v] = hbk_choose_doubles((hbk_vi64)(earlier[v] * last.side > 0), lean, zero);
-    }
+    return rule;
+}
+
+HBK_INLINE hbk_vf64 lean_at(const lean_rule *rule, size_t v) {
+    const hbk_vf64 values = rule->values[v], zero = {0};
+    hbk_vf64 lean = hbk_where_less(rule->threshold, values, rule->right, rule->missing);
+    lean = hbk_where_at_most(values, rule->threshold, rule->left, lean);
+    return hbk_where_less(zero, rule->earlier[v] * rule->side, lean, zero);
 }
 
 /* Returns where the level's room goes on. */
@@ -84,9 +94,8 @@ HBK_INLINE double *find_factors(const hbk_quadrature *rule, double share, double
     return room + 2 * padded;
 }
 
-HBK_INLINE hbk_vf64 chance_of_left(const split_terms *split, size_t v, size_t k) {
-    return hbk_multiply_add(split->leans[v], hbk_splat_f64(split->pulls[k]),
-                            hbk_splat_f64(split->shares[0]));
+HBK_INLINE hbk_vf64 chance_of_left(const split_terms *split, hbk_vf64 lean, size_t k) {
+    return hbk_multiply_add(lean, hbk_splat_f64(split->pulls[k]), hbk_splat_f64(split->shares[0]));
 }
 
 HBK_INLINE void fill_leaf(const tree_walk *walk, size_t points, const hbk_node *leaf,
@@ -102,31 +111,71 @@ HBK_INLINE void fill_leaf(const tree_walk *walk, size_t points, const hbk_node *
     }
 }
 
-HBK_INLINE void divide_reach(const split_terms *split, size_t vectors, size_t points,
-                             const hbk_vf64 *restrict reach, hbk_vf64 *restrict left,
-                             hbk_vf64 *restrict right) {
-    for (size_t v = 0, at = 0; v < vectors; v++)
-        for (size_t k = 0; k < points; k++, at++) {
-            left[at] = reach[at] * chance_of_left(split, v, k);
-            right[at] = reach[at] - left[at];
+/* A copy that no store can reach, so that its factors stay in registers. */
+HBK_INLINE split_terms held(const split_terms *split, size_t points, double *factors) {
+    split_terms copy = *split;
+    if (__builtin_constant_p(points)) {
+        for (size_t k = 0; k < points; k++) {
+            factors[k] = split->pulls[k];
+            factors[points + k] = split->gains[k];
         }
+        copy.pulls = factors;
+        copy.gains = factors + points;
+    }
+    return copy;
 }
 
-/* Credits the split, and sets `expected`. That holds the left child's expected leaf and `right` the
- * other's, unless `leaves` are both children. */
-HBK_INLINE void join(const split_terms *split, size_t vectors, size_t points,
-                     const hbk_vf64 *restrict reach, const hbk_node *leaves,
-                     const hbk_vf64 *restrict right, hbk_vf64 *restrict expected) {
-    const double values[2] = {leaves ? leaves[0].value : 0, leaves ? leaves[1].value : 0};
+HBK_INLINE void divide_reach(const split_terms *terms, const lean_rule *rule, size_t vectors,
+                             size_t points, const hbk_vf64 *reach, hbk_vf64 *left,
+                             hbk_vf64 *right) {
+    double factors[2 * MOST_CONSTANT_POINTS];
+    const split_terms split = held(terms, points, factors);
     for (size_t v = 0, at = 0; v < vectors; v++) {
-        hbk_vf64 credit = {0};
+        const hbk_vf64 lean = split.leans[v] = lean_at(rule, v);
+#pragma GCC unroll 8
         for (size_t k = 0; k < points; k++, at++) {
-            const hbk_vf64 on_right = leaves ? hbk_splat_f64(values[1]) : right[at];
-            const hbk_vf64 gap = (leaves ? hbk_splat_f64(values[0]) : expected[at]) - on_right;
-            credit = hbk_multiply_add(gap * split->gains[k], reach[at], credit);
-            expected[at] = hbk_multiply_add(chance_of_left(split, v, k), gap, on_right);
+            const hbk_vf64 here = reach[at], to_left = here * chance_of_left(&split, lean, k);
+            left[at] = to_left;
+            right[at] = here - to_left;
         }
-        split->credits[v] = hbk_multiply_add(credit, split->leans[v], split->credits[v]);
+    }
+}
+
+/* Credits the split, and turns `expected` from the left child's expected leaf into its own. */
+HBK_INLINE void join(const split_terms *terms, size_t vectors, size_t points, const hbk_vf64 *reach,
+                     const hbk_vf64 *right, hbk_vf64 *expected) {
+    double factors[2 * MOST_CONSTANT_POINTS];
+    const split_terms split = held(terms, points, factors);
+    for (size_t v = 0, at = 0; v < vectors; v++) {
+        const hbk_vf64 lean = split.leans[v];
+        hbk_vf64 credit = {0};
+#pragma GCC unroll 8
+        for (size_t k = 0; k < points; k++, at++) {
+            const hbk_vf64 on_right = right[at], gap = expected[at] - on_right;
+            credit = hbk_multiply_add(gap * reach[at], hbk_splat_f64(split.gains[k]), credit);
+            expected[at] = hbk_multiply_add(chance_of_left(&split, lean, k), gap, on_right);
+        }
+        split.credits[v] = hbk_multiply_add(credit, lean, split.credits[v]);
+    }
+}
+
+/* The same where both children are narrow leaves, whose gap is one number. */
+HBK_INLINE void join_leaves(const split_terms *terms, const lean_rule *rule, size_t vectors,
+                            size_t points, const hbk_node *leaves, const hbk_vf64 *reach,
+                            hbk_vf64 *expected) {
+    double factors[2 * MOST_CONSTANT_POINTS];
+    const split_terms split = held(terms, points, factors);
+    const double gap = leaves[0].value - leaves[1].value;
+    const hbk_vf64 mean = hbk_splat_f64(leaves[1].value + split.shares[0] * gap);
+    for (size_t v = 0, at = 0; v < vectors; v++) {
+        const hbk_vf64 swing = lean_at(rule, v) * gap;
+        hbk_vf64 credit = {0};
+#pragma GCC unroll 8
+        for (size_t k = 0; k < points; k++, at++) {
+            credit = hbk_multiply_add(reach[at], hbk_splat_f64(split.gains[k]), credit);
+            expected[at] = hbk_multiply_add(swing, hbk_splat_f64(split.pulls[k]), mean);
+        }
+        split.credits[v] = hbk_multiply_add(credit, swing, split.credits[v]);
     }
 }
 
@@ -146,16 +195,16 @@ HBK_INLINE void visit(const tree_walk *walk, const hbk_node *node, double *level
         const double share = hbk_child_share(walk->covers + node->left, side);
         split.shares[side] = HBK_MAX(share, LEAST_SHARE);
     }
-    find_leans(walk, node, last, &split);
+    const lean_rule rule = lean_rule_of(walk, node, last, &split);
     hbk_vf64 *reaches =
         (hbk_vf64 *)find_factors(walk->rule, last.share, level + vectors * LANES, &split);
     if (children[0].flags & children[1].flags & HBK_NODE_LEAF && walk->trees->leaf_width == 1) {
-        join(&split, vectors, points, reach, children, NULL, expected);
+        join_leaves(&split, &rule, vectors, points, children, reach, expected);
         return;
     }
     const size_t size = vectors * points;
     hbk_vf64 *on_right = reaches + 2 * size;
-    divide_reach(&split, vectors, points, reach, reaches, reaches + size);
+    divide_reach(&split, &rule, vectors, points, reach, reaches, reaches + size);
     for (size_t side = 0; side < 2; side++) {
         *latest = (hbk_last_split){level, side ? -1 : 1, last.share * split.shares[side]};
         if (children[side].flags & HBK_NODE_LEAF)
@@ -165,7 +214,7 @@ HBK_INLINE void visit(const tree_walk *walk, const hbk_node *node, double *level
                   side ? on_right : expected);
     }
     *latest = last;
-    join(&split, vectors, points, reach, NULL, on_right, expected);
+    join(&split, vectors, points, reach, on_right, expected);
 }
 
 /* With a constant number of points, a split's factors stay in registers. */

@@ -16,7 +16,8 @@ HBK_DECLARE_KERNEL(void, hbk_answer_questions,
 
 /* Sets each row's exit, as its Gray code. */
 HBK_DECLARE_KERNEL(void, hbk_find_exits,
-                   (const hbk_crown *crown, const hbk_row_bits *answers, uint8_t *exits));
+                   (const hbk_engine *engine, size_t tree, const hbk_row_bits *answers,
+                    uint8_t *exits));
 
 /* For a crown that has `values`. */
 HBK_DECLARE_KERNEL(void, hbk_add_exit_values,

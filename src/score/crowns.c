@@ -14,13 +14,21 @@ typedef struct outline {
     uint32_t count;
 } outline;
 
-/* Every crown's splits, and what each asks: its coder, above its test. */
+/* Room for all crowns. A key says what a split asks: its coder, above its test. */
 typedef struct asked {
     hbk_crown_split *splits;
+    uint32_t *questions;
+    double *values;
+    size_t split_count;
+
     uint64_t *keys;
-    uint32_t *order;
-    uint32_t count;
+    uint32_t *order; /* the split that each key is of */
+    size_t count;
 } asked;
+
+enum {
+    MOST_PADDING = 3 /* full trees may have this many times the leaves of the real ones */
+};
 
 /* The waiting split with the most training weight; in a tree that fits whole, the first. */
 static uint32_t take_busiest(const outline *crown, const float *covers, bool fits,
@@ -53,6 +61,21 @@ static void choose_members(const hbk_trees *trees, const hbk_tree *tree, outline
     }
 }
 
+/* Padding divides a leaf into two of itself, by whatever question. */
+static void choose_full(const hbk_node *nodes, size_t depth, outline *crown) {
+    const uint32_t splits = (1U << depth) - 1;
+    crown->members[0] = (member){0};
+    crown->count = 2 * splits + 1;
+    for (uint32_t i = 0; i < splits; i++) {
+        member *parent = &crown->members[i];
+        const hbk_node *node = &nodes[parent->node];
+        parent->left = 2 * i + 1;
+        for (uint32_t side = 0; side < 2; side++)
+            crown->members[parent->left + side] =
+                (member){.node = node->flags & HBK_NODE_LEAF ? parent->node : node->left + side};
+    }
+}
+
 static void number_exits(outline *crown) {
     member *members = crown->members;
     for (uint32_t i = crown->count; i--;) {
@@ -81,37 +104,47 @@ static hbk_test test_of(const hbk_coder *coder, uint64_t key) {
                                : (hbk_test){.set = (uint32_t)key};
 }
 
-static hbk_status add_crown(hbk_engine *engine, size_t tree, const hbk_place *places, asked *all,
+static void add_split(const hbk_engine *engine, const outline *chosen, const member *at,
+                      hbk_place place, asked *all) {
+    if (place >= 0) {
+        all->keys[all->count] = key_of(&engine->splits[place]);
+        all->order[all->count++] = (uint32_t)all->split_count;
+    }
+    all->splits[all->split_count++] =
+        (hbk_crown_split){.first = at->first_exit * sizeof(hbk_row_bits),
+                          .middle = chosen->members[at->left + 1].first_exit * sizeof(hbk_row_bits),
+                          .end = (at->first_exit + at->exit_count) * sizeof(hbk_row_bits)};
+}
+
+static hbk_status add_crown(hbk_engine *engine, size_t index, const hbk_place *places, asked *all,
                             hbk_error *error) {
+    const hbk_tree *tree = &engine->trees.trees[index];
     outline chosen;
-    choose_members(&engine->trees, &engine->trees.trees[tree], &chosen);
+    if (engine->full_depth)
+        choose_full(engine->trees.nodes + tree->root, engine->full_depth, &chosen);
+    else
+        choose_members(&engine->trees, tree, &chosen);
     number_exits(&chosen);
-    hbk_crown *crown = &engine->crowns[tree];
-    *crown = (hbk_crown){.split_count = chosen.count / 2, .splits = all->splits + all->count};
+    hbk_crown *crown = &engine->crowns[index];
+    *crown = (hbk_crown){.split_count = chosen.count / 2,
+                         .splits = all->splits + all->split_count,
+                         .questions = all->questions + all->split_count};
     while (crown->split_count >> crown->exit_bits)
         crown->exit_bits++;
     hbk_place *exits;
     HBK_TRY(HBK_NEW(&engine->arena, exits, 1U << crown->exit_bits, error));
     crown->exits = exits;
-    for (const member *at = chosen.members; at < chosen.members + chosen.count; at++) {
-        if (!at->left) {
-            exits[at->first_exit ^ at->first_exit >> 1] = places[at->node];
-            continue;
-        }
-        all->keys[all->count] = key_of(&engine->splits[places[at->node]]);
-        all->order[all->count] = all->count;
-        all->splits[all->count++] = (hbk_crown_split){
-            .first = at->first_exit * sizeof(hbk_row_bits),
-            .middle = chosen.members[at->left + 1].first_exit * sizeof(hbk_row_bits),
-            .end = (at->first_exit + at->exit_count) * sizeof(hbk_row_bits)};
-    }
-    if (chosen.count < engine->trees.trees[tree].node_count || engine->trees.leaf_width > 1)
+    for (const member *at = chosen.members; at < chosen.members + chosen.count; at++)
+        if (at->left)
+            add_split(engine, &chosen, at, places[at->node], all);
+        else
+            exits[hbk_gray_code(at->first_exit)] = places[at->node];
+    if (chosen.count < tree->node_count || engine->trees.leaf_width > 1)
         return HBK_OK;
-    double *values;
-    HBK_TRY(HBK_NEW(&engine->arena, values, 1U << crown->exit_bits, error));
-    for (uint32_t exit = 0; exit <= crown->split_count; exit++)
-        values[exit ^ exit >> 1] = engine->leaves[~exits[exit ^ exit >> 1]].value;
-    crown->values = values;
+    for (size_t exit = 0; exit <= crown->split_count; exit++)
+        all->values[hbk_gray_code(exit)] = engine->leaves[~exits[hbk_gray_code(exit)]].value;
+    crown->values = all->values;
+    all->values += 1U << crown->exit_bits;
     return HBK_OK;
 }
 
@@ -161,7 +194,7 @@ static hbk_status list_questions(hbk_engine *engine, const asked *all, hbk_error
             if (i == 0 || all->keys[i] != all->keys[i - 1])
                 engine->questions[coder->first_question + coder->question_count++] =
                     test_of(coder, all->keys[i]);
-            all->splits[all->order[i]].question = coder->first_question + coder->question_count - 1;
+            all->questions[all->order[i]] = coder->first_question + coder->question_count - 1;
         }
         HBK_TRY((coder->search_steps ? tabulate_number : tabulate_category)(engine, coder, error));
         engine->question_count +=
@@ -170,12 +203,27 @@ static hbk_status list_questions(hbk_engine *engine, const asked *all, hbk_error
     return HBK_OK;
 }
 
+static size_t find_full_depth(const hbk_engine *engine) {
+    const hbk_trees *trees = &engine->trees;
+    size_t depth = 0;
+    for (size_t tree = 0; tree < trees->count; tree++)
+        depth = HBK_MAX(depth, trees->trees[tree].depth);
+    const bool suits = depth <= HBK_MOST_EXIT_BITS && trees->leaf_width == 1 &&
+                       trees->count << depth <= MOST_PADDING * (engine->split_count + trees->count);
+    return suits ? depth : 0;
+}
+
 static hbk_status add_crowns(hbk_engine *engine, const hbk_place *places, hbk_arena *scratch,
                              hbk_error *error) {
-    const size_t most = HBK_MIN(engine->split_count, engine->trees.count * (HBK_MOST_EXITS - 1));
+    engine->full_depth = find_full_depth(engine);
+    const size_t trees = engine->trees.count;
+    const size_t most = engine->full_depth ? trees << engine->full_depth
+                                           : HBK_MIN(engine->split_count, trees * HBK_MOST_EXITS);
     asked all = {0};
-    HBK_TRY(HBK_NEW_UNSET(&engine->arena, engine->crowns, engine->trees.count, error));
+    HBK_TRY(HBK_NEW_UNSET(&engine->arena, engine->crowns, trees, error));
     HBK_TRY(HBK_NEW_UNSET(&engine->arena, all.splits, most, error));
+    HBK_TRY(HBK_NEW(&engine->arena, all.questions, most, error));
+    HBK_TRY(HBK_NEW(&engine->arena, all.values, 2 * most + trees, error));
     HBK_TRY(HBK_NEW_UNSET(scratch, all.keys, most, error));
     HBK_TRY(HBK_NEW_UNSET(scratch, all.order, most, error));
     for (size_t tree = 0; tree < engine->trees.count; tree++) {

@@ -40,8 +40,10 @@ static const hbk_node *nodes_of(const hbk_trees *trees, size_t tree) {
 
 static void count_nodes(builder *build) {
     const hbk_trees *trees = &build->engine->trees;
+    build->engine->one_output = true;
     for (size_t tree = 0; tree < trees->count; tree++) {
         const hbk_node *nodes = nodes_of(trees, tree);
+        build->engine->one_output &= trees->trees[tree].output == 0;
         build->node_count += trees->trees[tree].node_count;
         for (size_t i = 0; i < trees->trees[tree].node_count; i++) {
             const bool splits = !(nodes[i].flags & HBK_NODE_LEAF);

@@ -7,7 +7,8 @@
  * 3. A crown turns answers into each row's exit, with one bitwise operation a split.
  * 4. Rows whose exit is not a leaf walk the rest of the way, in step so that their loads overlap.
  *
- * A single row skips 2 and 3, and walks all trees in step. */
+ * Shallow trees that are nearly full are padded to one depth, so that a node's number says where
+ * its children are. A single row goes down all trees in step. */
 #ifndef HBK_SCORE_ENGINE_H
 #define HBK_SCORE_ENGINE_H
 
@@ -16,7 +17,8 @@
 enum {
     HBK_BLOCK_ROWS = 512,
     HBK_CODES_STRIDE = HBK_BLOCK_ROWS + 32, /* not a power of two, which would crowd cache sets */
-    HBK_MOST_EXITS = 256,
+    HBK_MOST_EXIT_BITS = 8,
+    HBK_MOST_EXITS = 1 << HBK_MOST_EXIT_BITS,
     HBK_QUESTION_GROUP = 64, /* a category's questions are answered this many at a time */
 };
 
@@ -66,14 +68,14 @@ typedef union hbk_leaf {
 /* Exits are numbered from the left. A split has the exits from `first` up to `end`, and those from
  * `middle` are on its right. All three are multiplied by the size of `hbk_row_bits`. */
 typedef struct hbk_crown_split {
-    uint32_t question;
     uint16_t first, middle, end;
 } hbk_crown_split;
 
 typedef struct hbk_crown {
     uint32_t split_count;
     uint32_t exit_bits;
-    const hbk_crown_split *splits; /* parents first */
+    const hbk_crown_split *splits; /* parents first; in a full tree, level by level */
+    const uint32_t *questions;     /* each split's */
 
     /* By an exit's Gray code. `values` is NULL unless every exit is a leaf with one value. */
     const hbk_place *exits;
@@ -84,7 +86,9 @@ typedef struct hbk_engine {
     hbk_cached cached;
     hbk_trees trees;
     size_t coder_count, split_count, question_count;
+    bool one_output;
     size_t splits_below_crowns;
+    size_t full_depth; /* if not 0, every tree is padded to it, and their crowns' arrays adjoin */
     hbk_coder *coders;
     hbk_place *roots;
     hbk_split *splits;
@@ -114,6 +118,10 @@ HBK_MUST_USE hbk_status hbk_engine_add_crowns(hbk_engine *engine, const hbk_plac
 
 static inline uint32_t hbk_coder_index(uint32_t codes) {
     return (codes & ~HBK_SPLIT_ON_SET) / HBK_CODES_STRIDE;
+}
+
+static inline size_t hbk_gray_code(size_t number) {
+    return number ^ number >> 1;
 }
 
 /* `level` is negative if it is missing. */

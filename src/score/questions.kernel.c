@@ -6,6 +6,7 @@
 
 enum {
     DOUBLES = HBK_LANES(double),
+    PART_ROWS = 128,   /* of a matrix by rows, these stay in the cache for all its columns */
     SEARCHES = 4,      /* vectors searched in step, so that their latencies overlap */
     UNROLLED_STEPS = 8 /* as many as 255 thresholds need */
 };
@@ -40,10 +41,10 @@ static void code_numbers(const hbk_coder *coder, const double *values, size_t co
     }
 }
 
-/* The rows as doubles, followed by NaN up to a whole block. */
+/* The rows as doubles, followed by NaN up to a whole part. */
 static const double *numbers_of(const hbk_column *column, size_t start, size_t count,
                                 double *room) {
-    if (!column->floats && count == HBK_BLOCK_ROWS)
+    if (!column->floats && count == PART_ROWS)
         return column->numbers + start;
     if (column->floats) {
         const size_t stride = column->stride;
@@ -54,24 +55,43 @@ static const double *numbers_of(const hbk_column *column, size_t start, size_t c
     } else {
         memcpy(room, column->numbers + start, count * sizeof *room);
     }
-    for (size_t row = count; row < HBK_BLOCK_ROWS; row++)
+    for (size_t row = count; row < PART_ROWS; row++)
         room[row] = NAN;
     return room;
 }
 
-void HBK_KERNEL(hbk_code_block)(const hbk_engine *engine, const hbk_table *features, size_t start,
-                                size_t count, uint16_t *codes) {
-    _Alignas(64) double room[HBK_BLOCK_ROWS];
+/* The columns of a matrix by rows share their cache lines, so each fetches a few for all. */
+static void prefetch_next_part(const hbk_table *features, const hbk_column *column, size_t start,
+                               size_t turn) {
+    enum {
+        TURNS = 16
+    };
+    const size_t next = start + PART_ROWS, end = HBK_MIN(next + PART_ROWS, features->rows);
+    for (size_t row = next + turn % TURNS; column->floats && row < end; row += TURNS)
+        __builtin_prefetch(column->floats + row * column->stride, 0, 2);
+}
+
+static void code_part(const hbk_engine *engine, const hbk_table *features, size_t start,
+                      size_t count, uint16_t *codes) {
+    _Alignas(64) double room[PART_ROWS];
     for (size_t i = 0; i < engine->coder_count; i++, codes += HBK_CODES_STRIDE) {
         const hbk_coder coder = engine->coders[i];
         const hbk_column *column = &features->columns[coder.feature];
+        prefetch_next_part(features, column, start, i);
         if (coder.search_steps)
             code_numbers(&coder, numbers_of(column, start, count, room), count, codes);
         else
             for (size_t row = 0; row < count; row++)
                 codes[row] = hbk_level_code(&coder, column->codes[start + row]);
-        memset(codes + count, 0, (HBK_BLOCK_ROWS - count) * sizeof *codes);
     }
+}
+
+void HBK_KERNEL(hbk_code_block)(const hbk_engine *engine, const hbk_table *features, size_t start,
+                                size_t count, uint16_t *codes) {
+    for (size_t done = 0; done < count; done += PART_ROWS)
+        code_part(engine, features, start + done, HBK_MIN(count - done, PART_ROWS), codes + done);
+    for (size_t i = 0; count < HBK_BLOCK_ROWS && i < engine->coder_count; i++)
+        memset(codes + i * HBK_CODES_STRIDE + count, 0, (HBK_BLOCK_ROWS - count) * sizeof *codes);
 }
 
 /* Marks each row at the first question that sends it left, which all later ones do too. The two

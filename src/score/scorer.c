@@ -37,6 +37,8 @@ static hbk_status equip(hbk_scorer *scorer, hbk_error *error) {
     const size_t coders = scorer->engine ? scorer->engine->coder_count : 0;
     HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.ranks, coders, error));
     HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.codes, coders * HBK_CODES_STRIDE, error));
+    HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.answers,
+                          scorer->engine ? scorer->engine->question_count : 0, error));
     return hbk_isa_choose(&scorer->isa, error);
 }
 

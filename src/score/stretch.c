@@ -80,6 +80,21 @@ static void add_tree(const hbk_stretch *stretch, size_t tree, size_t block, size
         sums[row] += leaves[~places[row]].value;
 }
 
+static void prefetch_share(const void *array, size_t bytes, size_t share, size_t shares) {
+    for (size_t at = bytes * share / shares; at < bytes * (share + 1) / shares; at += HBK_ALIGNMENT)
+        __builtin_prefetch((const char *)array + at, 0, 2);
+}
+
+/* Reading a tree in order is far cheaper than missing the cache on each node as rows reach it. */
+static void prefetch_tree(const hbk_engine *engine, size_t tree, size_t block, size_t blocks) {
+    const size_t splits = engine->trees.trees[tree].node_count / 2;
+    if (splits < HBK_MOST_EXITS || splits * sizeof(hbk_split) > CACHE_BYTES)
+        return;
+    const size_t first = (size_t)engine->roots[tree];
+    prefetch_share(engine->splits + first, splits * sizeof(hbk_split), block, blocks);
+    prefetch_share(engine->leaves + first + tree, splits * sizeof(hbk_leaf), block, blocks);
+}
+
 static void add_trees(const hbk_stretch *stretch, const hbk_table *features, double *margins) {
     const hbk_engine *engine = stretch->engine;
     const hbk_isa isa = stretch->isa;
@@ -92,15 +107,18 @@ static void add_trees(const hbk_stretch *stretch, const hbk_table *features, dou
         HBK_CHOOSE(isa, hbk_answer_questions)(engine, codes, stretch->answers);
         for (size_t tree = 0; tree < engine->trees.count; tree++) {
             uint8_t *exits = stretch->exits + tree * exits_of_tree + start;
-            HBK_CHOOSE(isa, hbk_find_exits)(&engine->crowns[tree], stretch->answers, exits);
+            HBK_CHOOSE(isa, hbk_find_exits)(engine, tree, stretch->answers, exits);
             if (blocks == 1)
                 add_tree(stretch, tree, 0, rows, exits, margins);
         }
     }
     for (size_t tree = 0; blocks > 1 && tree < engine->trees.count; tree++)
-        for (size_t block = 0; block < blocks; block++)
+        for (size_t block = 0; block < blocks; block++) {
+            if (tree + 1 < engine->trees.count)
+                prefetch_tree(engine, tree + 1, block, blocks);
             add_tree(stretch, tree, block, rows,
                      stretch->exits + tree * exits_of_tree + block * HBK_BLOCK_ROWS, margins);
+        }
 }
 
 void hbk_stretch_add(const hbk_stretch *stretch, const hbk_table *features, double *margins) {

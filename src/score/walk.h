@@ -11,8 +11,9 @@ HBK_DECLARE_KERNEL(void, hbk_walk_block,
                     const uint8_t *exits, size_t count, hbk_place *places));
 
 typedef struct hbk_row_room {
-    uint32_t *ranks; /* one for each coder */
-    uint16_t *codes; /* HBK_CODES_STRIDE for each */
+    uint32_t *ranks;  /* one for each coder */
+    uint16_t *codes;  /* HBK_CODES_STRIDE for each */
+    uint8_t *answers; /* one for each question */
 } hbk_row_room;
 
 /* Adds every tree to one row's margins. `features` is as `hbk_featurize_row` gives it. */

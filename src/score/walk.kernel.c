@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum {
-    MOST_WALKS = HBK_BLOCK_ROWS
+    MOST_WALKS = HBK_BLOCK_ROWS,
+    TREES_IN_STEP = 8 /* whose places fit in registers */
 };
 
 HBK_INLINE hbk_place step(const hbk_split *split, const uint32_t *sets, const uint16_t *codes) {
@@ -90,9 +91,87 @@ static void add_leaves(const hbk_engine *engine, const hbk_tree *trees, const hb
     }
 }
 
+/* Sets a byte for each question, to 1 if it sends the row right. */
+static void answer_row(const hbk_engine *engine, const hbk_row_room *room) {
+    static const uint8_t ones_then_zeros[2 * 64] = {[0 ... 63] = 1};
+    for (size_t i = 0; i < engine->coder_count; i++) {
+        const hbk_coder coder = engine->coders[i];
+        const size_t code = room->codes[i * HBK_CODES_STRIDE], count = coder.question_count;
+        uint8_t *answers = room->answers + coder.first_question;
+        if (!coder.search_steps) {
+            for (size_t at = 0; at < count; at += HBK_VECTOR_BYTES) {
+                const uint64_t *word =
+                    &coder.answers[at / HBK_QUESTION_GROUP * coder.code_count + code];
+                const uint8_t *bits = (const uint8_t *)word + at % HBK_QUESTION_GROUP / 8;
+                hbk_store_u8(answers + at, hbk_add_where_set((hbk_vu8){0}, bits, 1));
+            }
+        } else if (code == 0) {
+            for (size_t at = 0; at < count; at++)
+                answers[at] = (uint8_t)engine->questions[coder.first_question + at].low;
+        } else {
+            ptrdiff_t rights = coder.first_left[code];
+            for (size_t at = 0; at < count; at += HBK_VECTOR_BYTES, rights -= HBK_VECTOR_BYTES)
+                hbk_store_u8(answers + at,
+                             hbk_load_u8(ones_then_zeros + 64 - HBK_MAX(0, HBK_MIN(rights, 64))));
+        }
+    }
+}
+
+/* Nodes are numbered from 1 here, so that a child's number is its parent's and one more bit. */
+HBK_INLINE void descend_full(const hbk_engine *engine, const uint8_t *answers, size_t depth,
+                             size_t first, size_t count, double *values) {
+    const size_t leaves = (size_t)1 << depth;
+    const hbk_crown *crown = &engine->crowns[first];
+    size_t at[TREES_IN_STEP];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        at[i] = 1;
+#pragma GCC unroll 8
+    for (size_t level = 0; level < depth; level++)
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++)
+            at[i] += at[i] + answers[crown->questions[i * (leaves - 1) + at[i] - 1]];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        values[i] = crown->values[i * leaves + hbk_gray_code(at[i] - leaves)];
+}
+
+HBK_INLINE void add_full_trees(const hbk_engine *engine, const uint8_t *answers, size_t depth,
+                               double *margins) {
+    const hbk_tree *trees = engine->trees.trees;
+    double values[TREES_IN_STEP];
+    size_t first = 0;
+    for (; first + TREES_IN_STEP <= engine->trees.count; first += TREES_IN_STEP) {
+        descend_full(engine, answers, depth, first, TREES_IN_STEP, values);
+        if (engine->one_output) {
+            double sum = *margins;
+#pragma GCC unroll 8
+            for (size_t i = 0; i < TREES_IN_STEP; i++)
+                sum += values[i];
+            *margins = sum;
+        } else {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < TREES_IN_STEP; i++)
+                margins[trees[first + i].output] += values[i];
+        }
+    }
+    for (; first < engine->trees.count; first++) {
+        descend_full(engine, answers, depth, first, 1, values);
+        margins[trees[first].output] += *values;
+    }
+}
+
 void HBK_KERNEL(hbk_walk_row)(const hbk_engine *engine, const hbk_row_room *room,
                               const double *features, double *margins) {
     code_row(engine, room, features);
+    if (engine->full_depth) {
+        answer_row(engine, room);
+        if (engine->full_depth == 6)
+            add_full_trees(engine, room->answers, 6, margins);
+        else
+            add_full_trees(engine, room->answers, engine->full_depth, margins);
+        return;
+    }
     for (size_t first = 0; first < engine->trees.count; first += MOST_WALKS) {
         const size_t count = HBK_MIN(engine->trees.count - first, MOST_WALKS);
         _Alignas(64) hbk_place places[MOST_WALKS];

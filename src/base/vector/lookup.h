@@ -22,7 +22,6 @@ HBK_INLINE __m512d hbk_look_up_16(const double *table, __m512i indices) {
 HBK_DEFINE_LOOK_UP(32, 16)
 HBK_DEFINE_LOOK_UP(64, 32)
 HBK_DEFINE_LOOK_UP(128, 64)
-HBK_DEFINE_LOOK_UP(256, 128)
 #endif
 
 /* `table[indices]`. `size` is a power of two, and best a constant. A whole vector may be read. */
@@ -36,7 +35,6 @@ HBK_INLINE hbk_vf64 hbk_look_up_f64(const double *table, size_t size, hbk_vi64 i
            : size == 32  ? hbk_look_up_32(table, at)
            : size == 64  ? hbk_look_up_64(table, at)
            : size == 128 ? hbk_look_up_128(table, at)
-           : size == 256 ? hbk_look_up_256(table, at)
                          : _mm512_i64gather_pd(at, table, sizeof *table);
 #elif defined(HBK_FOR_AVX2)
     return (hbk_vf64){table[indices[0]], table[indices[1]], table[indices[2]], table[indices[3]]};
@@ -45,16 +43,82 @@ HBK_INLINE hbk_vf64 hbk_look_up_f64(const double *table, size_t size, hbk_vi64 i
 #endif
 }
 
-/* The same, by one byte for each lane. */
-HBK_INLINE hbk_vf64 hbk_look_up_f64_by_bytes(const double *table, size_t size, const uint8_t *at) {
 #if defined(HBK_FOR_AVX512)
-    const __m128i bytes = _mm_loadl_epi64((const __m128i *)at);
-    return hbk_look_up_f64(table, size, (hbk_vi64)_mm512_cvtepu8_epi64(bytes));
-#elif defined(HBK_FOR_AVX2)
-    return hbk_look_up_f64(table, size, (hbk_vi64){at[0], at[1], at[2], at[3]});
-#else
-    return hbk_look_up_f64(table, size, (hbk_vi64){at[0], at[1]});
+HBK_INLINE __m512i hbk_look_up_64_words(const uint16_t *table, __m512i at) {
+    return _mm512_permutex2var_epi16(_mm512_load_si512(table), at, _mm512_load_si512(table + 32));
+}
+
+HBK_INLINE __m512i hbk_look_up_128_words(const uint16_t *table, __m512i at) {
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(at, _mm512_set1_epi16(64)),
+                                   hbk_look_up_64_words(table, at),
+                                   hbk_look_up_64_words(table + 64, at));
+}
+
+HBK_INLINE __m512i hbk_look_up_words(const uint16_t *table, size_t size, __m512i at) {
+    if (size == 32)
+        return _mm512_permutexvar_epi16(at, _mm512_load_si512(table));
+    if (size <= 128)
+        return size == 64 ? hbk_look_up_64_words(table, at) : hbk_look_up_128_words(table, at);
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(at, _mm512_set1_epi16(128)),
+                                   hbk_look_up_128_words(table, at),
+                                   hbk_look_up_128_words(table + 128, at));
+}
+
+/* Looks up each quarter of a double on its own, since one permute serves 32 rows of those. */
+HBK_INLINE void hbk_add_by_quarters(const double *restrict table, size_t size,
+                                    const uint8_t *restrict at, size_t count,
+                                    double *restrict sums) {
+    typedef uint16_t word __attribute__((may_alias));
+    _Alignas(64) uint16_t quarters[4][256];
+    for (size_t i = 0; i < size; i++)
+        for (size_t quarter = 0; quarter < 4; quarter++)
+            quarters[quarter][i] = ((const word *)table)[4 * i + quarter];
+    /* Undoes the order in which the quarters are interleaved again. */
+    const hbk_vu16 order = {0, 1, 8,  9,  16, 17, 24, 25, 2, 3, 10, 11, 18, 19, 26, 27,
+                            4, 5, 12, 13, 20, 21, 28, 29, 6, 7, 14, 15, 22, 23, 30, 31};
+    for (size_t row = 0; row < count; row += 32) {
+        const __m512i bytes = _mm512_castsi256_si512(_mm256_loadu_si256((const void *)(at + row)));
+        const __m512i indices = _mm512_permutexvar_epi8((__m512i)order, bytes);
+        __m512i found[4];
+#pragma GCC unroll 4
+        for (size_t quarter = 0; quarter < 4; quarter++)
+            found[quarter] = hbk_look_up_words(quarters[quarter], size, indices);
+#pragma GCC unroll 2
+        for (size_t half = 0; half < 2; half++) {
+            const __m512i low = half ? _mm512_unpackhi_epi16(found[0], found[1])
+                                     : _mm512_unpacklo_epi16(found[0], found[1]);
+            const __m512i high = half ? _mm512_unpackhi_epi16(found[2], found[3])
+                                      : _mm512_unpacklo_epi16(found[2], found[3]);
+            double *to = sums + row + 16 * half;
+            hbk_store_f64(to, hbk_load_f64(to) + (hbk_vf64)_mm512_unpacklo_epi32(low, high));
+            hbk_store_f64(to + 8,
+                          hbk_load_f64(to + 8) + (hbk_vf64)_mm512_unpackhi_epi32(low, high));
+        }
+    }
+}
 #endif
+
+/* Adds `table[at[i]]` to `sums[i]`, for a multiple of 32. `size` is a constant power of two, from 8
+ * to 256. */
+HBK_INLINE void hbk_add_looked_up(const double *restrict table, size_t size,
+                                  const uint8_t *restrict at, size_t count, double *restrict sums) {
+#if defined(HBK_FOR_AVX512)
+    if (size > 16) {
+        hbk_add_by_quarters(table, size, at, count, sums);
+        return;
+    }
+#endif
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row += HBK_LANES(double), at += HBK_LANES(double)) {
+#if defined(HBK_FOR_AVX512)
+        const hbk_vi64 indices = (hbk_vi64)_mm512_cvtepu8_epi64(_mm_loadl_epi64((const void *)at));
+#elif defined(HBK_FOR_AVX2)
+        const hbk_vi64 indices = {at[0], at[1], at[2], at[3]};
+#else
+        const hbk_vi64 indices = {at[0], at[1]};
+#endif
+        hbk_store_f64(sums + row, hbk_load_f64(sums + row) + hbk_look_up_f64(table, size, indices));
+    }
 }
 
 /* Adds `value` to byte i of `bytes` where bit i of `bits` is set. */
