@@ -81,7 +81,8 @@ static hbk_status refit_leaf(void *shared, size_t index, size_t worker, hbk_erro
     hbk_grown_node *node = &self->tree->nodes[index];
     if (node->left)
         return HBK_OK;
-    const size_t shards = hbk_grower_sample(self->grower)->shard_count;
+    const hbk_sample *sample = hbk_grower_sample(self->grower);
+    const size_t shards = sample->shard_count;
     hbk_arena arena = {0};
     uint32_t *numbers;
     size_t count = 0;
@@ -95,7 +96,9 @@ static hbk_status refit_leaf(void *shared, size_t index, size_t worker, hbk_erro
     }
     const hbk_status status = hbk_residual_quantile(
         &self->boosting->standing, &self->boosting->bins, numbers, count, &node->value, error);
-    node->value = HBK_MIN(HBK_MAX(node->value, node->low), node->high);
+    const double rows = hbk_hessian(node->sum) / (double)sample->scale.hessian;
+    const double damped = node->value * rows / (rows + self->boosting->options->shrinkage);
+    node->value = HBK_MIN(HBK_MAX(damped, node->low), node->high);
     hbk_arena_free(&arena);
     return status;
 }

@@ -10,27 +10,33 @@ enum {
     HBK_BATCH = 16
 };
 
-/* Which of `bytes[places[i]]`, for `count` rising places, are in a set of 256 bits. May read 64
- * bytes past the last place. */
-HBK_INLINE uint32_t hbk_batch_in_set(const uint8_t *bytes, const uint32_t *places, size_t count,
-                                     const uint32_t *set) {
+/* Which of `bytes[places[i] * stride]`, for `count` rising places, are in a set of 256 bits. Those
+ * products are below 2^31. May read 64 bytes past the last. */
+HBK_INLINE uint32_t hbk_batch_in_set(const uint8_t *bytes, uint32_t stride, const uint32_t *places,
+                                     size_t count, const uint32_t *set) {
 #if defined(HBK_FOR_AVX512)
     const __mmask16 present = (__mmask16)_bzhi_u32(~0U, (unsigned)count);
     const __m512i at = _mm512_maskz_loadu_epi32(present, places);
     __m512i found;
-    if (places[count - 1] - places[0] < 64)
-        found = _mm512_permutexvar_epi8(_mm512_sub_epi32(at, _mm512_set1_epi32((int)places[0])),
-                                        _mm512_loadu_si512(bytes + places[0]));
+    const __m512i offsets = _mm512_sub_epi32(at, _mm512_set1_epi32((int)places[0]));
+    const uint8_t *window = bytes + places[0];
+    const uint32_t last = places[count - 1] - places[0];
+    if (stride == 1 && last < 128)
+        found = _mm512_permutex2var_epi8(_mm512_loadu_si512(window), offsets,
+                                         _mm512_loadu_si512(window + (last & 64)));
     else
-        found = _mm512_mask_i32gather_epi32(_mm512_setzero_si512(), present, at, bytes, 1);
+        found = _mm512_mask_i32gather_epi32(_mm512_setzero_si512(), present,
+                                            (__m512i)((hbk_vu32)at * stride), bytes, 1);
     const __m512i words = _mm512_permutexvar_epi32(
         _mm512_srli_epi32(found, 5), _mm512_broadcast_i32x8(_mm256_loadu_si256((const void *)set)));
     return _mm512_mask_test_epi32_mask(present, _mm512_rorv_epi32(words, found),
                                        _mm512_set1_epi32(1));
 #else
     uint32_t mask = 0;
-    for (size_t i = count; i-- > 0;)
-        mask = 2 * mask + (set[bytes[places[i]] / 32] >> bytes[places[i]] % 32 & 1);
+    for (size_t i = count; i-- > 0;) {
+        const uint8_t byte = bytes[(size_t)places[i] * stride];
+        mask = 2 * mask + (set[byte / 32] >> byte % 32 & 1);
+    }
     return mask;
 #endif
 }

@@ -6,7 +6,9 @@ enum {
     /* The lighter child is grown first, so each waiting histogram halves a sum below 2^31. */
     MOST_WAITING = 33,
 
-    PROBES = 7
+    SPARSE = 32, /* one row in this many */
+    PROBES = 7,  /* rows looked at to guess which side is the larger */
+    LEAST_PROBED_ROWS = 256
 };
 
 struct hbk_grower {
@@ -80,14 +82,12 @@ static hbk_status search_node(hbk_grower *self, size_t node, size_t level, hbk_s
                               hbk_error *error) {
     hbk_search *search = &self->search;
     hbk_search_start_node(search, self->tree->nodes[node].sum, rows_of(self, node)[0]);
-    const bool few = self->sample.shard_count == 1 && search->rules.rows.count < HBK_FEW_ROWS &&
-                     self->growth->noise == 0;
+    const bool few = self->growth->targets && search->rules.rows.count < HBK_FEW_ROWS;
     *best = (hbk_split){.merit = -INFINITY};
     while (best->gain == 0 && hbk_search_draw(search)) {
         if (!self->subtracting && !few)
             HBK_TRY(sum_node(self, node, search->drawn, search->drawn_count, level, NULL, error));
-        hbk_search_drawn(search, self->subtracting || !few ? self->histograms[level] : NULL,
-                         self->subtracting, best);
+        hbk_search_drawn(search, few ? NULL : self->histograms[level], self->subtracting, best);
     }
     return HBK_OK;
 }
@@ -124,29 +124,56 @@ typedef struct division {
     size_t node;
 } division;
 
-static bool most_go_right(hbk_rows rows, const uint8_t *column, const hbk_bin_set *left_bins) {
+/* Sparse rows cost a cache line each either way, and a forest has just read their own lines. */
+static hbk_cells cells_for(const hbk_grower *self, hbk_rows rows, size_t feature) {
+    const hbk_bins *bins = self->bins;
+    if (!self->subtracting && rows.count * SPARSE < bins->rows &&
+        bins->rows * bins->row_bytes <= INT32_MAX)
+        return (hbk_cells){bins->by_row + feature, (uint32_t)bins->row_bytes};
+    return (hbk_cells){hbk_bins_column(bins, feature), 1};
+}
+
+static bool most_go_right(hbk_rows rows, hbk_cells cells, const hbk_bin_set *left_bins) {
     size_t going_left = 0;
-    for (size_t probe = 0; probe < PROBES; probe++)
-        going_left += hbk_bin_set_has(
-            left_bins, column[rows.numbers[(2 * probe + 1) * rows.count / (2 * (size_t)PROBES)]]);
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        const size_t row = rows.numbers[(2 * probe + 1) * rows.count / (2 * (size_t)PROBES)];
+        going_left += hbk_bin_set_has(left_bins, cells.bins[row * cells.stride]);
+    }
     return going_left <= PROBES / 2;
+}
+
+static void divide_rows(const hbk_grower *self, size_t index, size_t shard) {
+    const hbk_grown_node *node = &self->tree->nodes[index];
+    const hbk_rows rows = rows_of(self, index)[shard];
+    const hbk_cells cells = cells_for(self, rows, node->split.feature);
+    hbk_bin_set first = node->split.left_bins;
+    const bool right_first = rows.count >= LEAST_PROBED_ROWS && most_go_right(rows, cells, &first);
+    for (size_t word = 0; right_first && word < HBK_COUNT(first.words); word++)
+        first.words[word] = ~first.words[word];
+    const size_t kept = HBK_CHOOSE(self->isa, hbk_partition_rows)(rows, cells, &first,
+                                                                  self->sample.shards[shard].spare);
+    rows_of(self, node->left + right_first)[shard] = hbk_rows_part(rows, 0, kept);
+    rows_of(self, node->left + !right_first)[shard] = hbk_rows_part(rows, kept, rows.count - kept);
 }
 
 static hbk_status divide_shard(void *shared, size_t shard, size_t worker, hbk_error *error) {
     (void)worker, (void)error;
-    const hbk_grower *self = ((const division *)shared)->grower;
-    const size_t index = ((const division *)shared)->node;
-    const hbk_grown_node *node = &self->tree->nodes[index];
-    const hbk_rows rows = rows_of(self, index)[shard];
-    const uint8_t *column = hbk_bins_column(self->bins, node->split.feature);
-    hbk_bin_set first = node->split.left_bins;
-    const bool right_first = rows.count >= 256 && most_go_right(rows, column, &first);
-    for (size_t word = 0; right_first && word < HBK_COUNT(first.words); word++)
-        first.words[word] = ~first.words[word];
-    const size_t kept = HBK_CHOOSE(self->isa, hbk_partition_rows)(rows, column, &first,
-                                                                  self->sample.shards[shard].spare);
-    rows_of(self, node->left + right_first)[shard] = hbk_rows_part(rows, 0, kept);
-    rows_of(self, node->left + !right_first)[shard] = hbk_rows_part(rows, kept, rows.count - kept);
+    const division *self = shared;
+    divide_rows(self->grower, self->node, shard);
+    return HBK_OK;
+}
+
+/* Nothing waits for the rows of the last level, so threads meet once for all of it. */
+static bool divided_last(const hbk_grower *self, const hbk_grown_node *node) {
+    return self->sample.shard_count > 1 && node->left && node->depth + 1 == self->growth->max_depth;
+}
+
+static hbk_status divide_last_level(void *shared, size_t shard, size_t worker, hbk_error *error) {
+    (void)worker, (void)error;
+    const hbk_grower *self = shared;
+    for (size_t node = 0; node < self->tree->count; node++)
+        if (divided_last(self, &self->tree->nodes[node]))
+            divide_rows(self, node, shard);
     return HBK_OK;
 }
 
@@ -163,6 +190,8 @@ static hbk_status split_node(hbk_grower *self, size_t index, const hbk_split *sp
     const int direction = self->growth->directions ? self->growth->directions[split->feature] : 0;
     if (direction != 0)
         separate_values(&children[direction < 0], &children[direction > 0]);
+    if (divided_last(self, node))
+        return HBK_OK;
     division dividing = {self, index};
     return hbk_sample_share(&self->sample, count_rows(self, index), divide_shard, &dividing, error);
 }
@@ -224,7 +253,8 @@ hbk_status hbk_grow_tree(hbk_grower *grower, const hbk_sampling *sampling, hbk_a
     if (grower->subtracting)
         HBK_TRY(sum_node(grower, 0, grower->search.features, grower->search.feature_count, 0, NULL,
                          error));
-    return grow_from(grower, 0, 0, error);
+    HBK_TRY(grow_from(grower, 0, 0, error));
+    return hbk_sample_share(&grower->sample, grower->bins->rows, divide_last_level, grower, error);
 }
 
 hbk_status hbk_grower_open(const hbk_job *job, const hbk_bins *bins, const hbk_growth *growth,
@@ -235,12 +265,12 @@ hbk_status hbk_grower_open(const hbk_job *job, const hbk_bins *bins, const hbk_g
 
     *self = (hbk_grower){
         .arena = arena, .isa = hbk_context_isa(job->context), .bins = bins, .growth = growth};
-    HBK_TRY(hbk_sample_open(job, bins, growth->classes ? 1 : threads, &self->sample, error));
+    HBK_TRY(hbk_sample_open(job, bins, threads, growth->targets != NULL, &self->sample, error));
     HBK_TRY(hbk_search_open(job, bins, growth, &self->search, error));
     const size_t slots = self->search.feature_count;
     self->subtracting = !growth->targets && 3 * self->search.split_features >= slots;
-    return HBK_NEW_UNSET(arena, self->partials,
-                         (self->sample.shard_count - 1) * slots * HBK_SLOT_PAIRS, error);
+    const size_t helpers = self->sample.shard_count > 1 ? hbk_threads(job->context) - 1 : 0;
+    return HBK_NEW_UNSET(arena, self->partials, helpers * slots * HBK_SLOT_PAIRS, error);
 }
 
 const hbk_sample *hbk_grower_sample(const hbk_grower *grower) {

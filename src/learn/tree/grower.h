@@ -7,8 +7,8 @@
 
 typedef struct hbk_grower hbk_grower;
 
-/* One tree is grown on up to `threads` threads. Everything stays in the job's arena, which is the
- * grower's alone while it grows; `bins` and `growth` are borrowed. */
+/* One tree is grown on up to `threads` threads; a forest's, on 1. Everything stays in the job's
+ * arena, which is the grower's alone while it grows; `bins` and `growth` are borrowed. */
 HBK_MUST_USE hbk_status hbk_grower_open(const hbk_job *job, const hbk_bins *bins,
                                         const hbk_growth *growth, size_t threads,
                                         hbk_grower **grower, hbk_error *error);
@@ -17,7 +17,8 @@ HBK_MUST_USE hbk_status hbk_grower_open(const hbk_job *job, const hbk_bins *bins
 HBK_MUST_USE hbk_status hbk_grow_tree(hbk_grower *grower, const hbk_sampling *sampling,
                                       hbk_arena *arena, hbk_grown_tree *tree, hbk_error *error);
 
-/* The last tree's sample, and those of a shard's rows that are in one of its leaves. */
+/* The last tree's sample, and those of a shard's rows that are in one of its leaves. Only
+ * a forest's carry their pairs. */
 const hbk_sample *hbk_grower_sample(const hbk_grower *grower);
 hbk_rows hbk_grower_rows(const hbk_grower *grower, size_t node, size_t shard);
 

@@ -5,8 +5,8 @@
 static void route_from(const hbk_routing *routing, const hbk_grown_node *node, hbk_rows rows) {
     while (node->left && rows.count > 0) {
         const size_t going_left = HBK_CHOOSE(routing->isa, hbk_partition_rows)(
-            rows, hbk_bins_column(routing->bins, node->split.feature), &node->split.left_bins,
-            routing->spare);
+            rows, (hbk_cells){hbk_bins_column(routing->bins, node->split.feature), 1},
+            &node->split.left_bins, routing->spare);
         node = &routing->tree->nodes[node->left];
         route_from(routing, node++, hbk_rows_part(rows, 0, going_left));
         rows = hbk_rows_part(rows, going_left, rows.count - going_left);

@@ -3,9 +3,9 @@
 #include "base/vector/compress.h"
 
 enum {
-    BLOCK_ROWS = 2048, /* they stay in the cache while each group of slots has its turn */
-    GROUP = 6,         /* features whose offsets fit in registers */
-    RUN = 16,          /* neighbouring features, which need no offsets */
+    BLOCK_ROWS = 512, /* they stay in the cache while each group of slots has its turn */
+    GROUP = 6,        /* features whose offsets fit in registers */
+    RUN = 20,         /* neighbouring features, which need no offsets */
     DENSE = 8, /* from one row in this many, reading a few columns touches fewer cache lines */
 };
 
@@ -23,7 +23,7 @@ HBK_INLINE void add_group(const layout *where, hbk_rows rows, hbk_pair *restrict
         __builtin_prefetch(local.cells + rows.numbers[i + HBK_ROWS_AHEAD] * local.stride);
         const uint8_t *cells = local.cells + rows.numbers[i] * local.stride;
         const hbk_pair pair = rows.pairs[i];
-#pragma GCC unroll 16
+#pragma GCC unroll 20
         for (size_t slot = 0; slot < width; slot++)
             (slots + slot * HBK_SLOT_PAIRS)[cells[neighbours ? slot : local.offsets[slot]]] += pair;
     }
@@ -46,8 +46,10 @@ static void add_neighbours(const layout *where, hbk_rows rows, hbk_pair *slots, 
         WIDTH(7, true)
         WIDTH(8, true)
         WIDTH(9, true)
-        WIDTH(10, true) WIDTH(11, true) WIDTH(12, true) WIDTH(13, true) WIDTH(14, true)
-            WIDTH(15, true) WIDTH(16, true)
+        WIDTH(10, true)
+        WIDTH(11, true)
+        WIDTH(12, true) WIDTH(13, true) WIDTH(14, true) WIDTH(15, true) WIDTH(16, true)
+            WIDTH(17, true) WIDTH(18, true) WIDTH(19, true) WIDTH(20, true)
     }
 }
 
@@ -66,10 +68,13 @@ static size_t even_group(size_t count, size_t most) {
     return (count + groups - 1) / groups;
 }
 
+static size_t span_of(hbk_rows rows) {
+    return rows.numbers[rows.count - 1] - rows.numbers[0] + 1;
+}
+
 static void add_block(const hbk_bins *bins, hbk_rows rows, const uint32_t *features, size_t count,
                       hbk_pair *histogram) {
-    const bool by_column = count <= 2 * (size_t)GROUP &&
-                           rows.numbers[rows.count - 1] - rows.numbers[0] < DENSE * rows.count;
+    const bool by_column = count <= 2 * (size_t)GROUP && span_of(rows) <= DENSE * rows.count;
     for (size_t done = 0, width; done < count; done += width) {
         hbk_pair *slots = histogram + done * HBK_SLOT_PAIRS;
         layout where = {.cells = bins->by_row + features[done], .stride = bins->row_bytes};
@@ -88,11 +93,21 @@ static void add_block(const hbk_bins *bins, hbk_rows rows, const uint32_t *featu
     }
 }
 
-void HBK_KERNEL(hbk_add_rows)(const hbk_bins *bins, hbk_rows rows, const uint32_t *features,
-                              size_t count, hbk_pair *histogram) {
-    for (size_t start = 0; start < rows.count; start += BLOCK_ROWS)
-        add_block(bins, hbk_rows_part(rows, start, HBK_MIN(BLOCK_ROWS, rows.count - start)),
-                  features, count, histogram);
+void HBK_KERNEL(hbk_add_rows)(const hbk_bins *bins, hbk_rows rows, hbk_pair *pairs_by_row,
+                              const uint32_t *features, size_t count, hbk_pair *histogram) {
+    hbk_pair gathered[BLOCK_ROWS];
+    for (size_t start = 0; start < rows.count; start += BLOCK_ROWS) {
+        hbk_rows block = hbk_rows_part(rows, start, HBK_MIN(BLOCK_ROWS, rows.count - start));
+        if (!block.pairs && span_of(block) == block.count) {
+            block.pairs = pairs_by_row + block.numbers[0];
+        } else if (!block.pairs) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < block.count; i++)
+                gathered[i] = pairs_by_row[block.numbers[i]];
+            block.pairs = gathered;
+        }
+        add_block(bins, block, features, count, histogram);
+    }
 }
 
 void HBK_KERNEL(hbk_add_pairs)(hbk_pair *pairs, const hbk_pair *others, size_t count,
@@ -104,9 +119,10 @@ void HBK_KERNEL(hbk_add_pairs)(hbk_pair *pairs, const hbk_pair *others, size_t c
 /* Divides the `count` rows from `start` on, of which `kept` before them stayed, and returns how
  * many more stay. */
 HBK_INLINE size_t divide_batch(hbk_rows rows, size_t start, size_t count, size_t kept,
-                               const uint8_t *column, const hbk_bin_set *first, hbk_rows spare,
+                               hbk_cells cells, const hbk_bin_set *first, hbk_rows spare,
                                const bool paired) {
-    const uint32_t chosen = hbk_batch_in_set(column, rows.numbers + start, count, first->words);
+    const uint32_t chosen =
+        hbk_batch_in_set(cells.bins, cells.stride, rows.numbers + start, count, first->words);
     hbk_batch_divide_u32(rows.numbers + start, count, chosen, rows.numbers + kept,
                          spare.numbers + start - kept);
     if (paired)
@@ -115,14 +131,14 @@ HBK_INLINE size_t divide_batch(hbk_rows rows, size_t start, size_t count, size_t
     return (size_t)__builtin_popcount(chosen);
 }
 
-HBK_INLINE size_t partition(hbk_rows rows, const uint8_t *column, const hbk_bin_set *first,
+HBK_INLINE size_t partition(hbk_rows rows, hbk_cells cells, const hbk_bin_set *first,
                             hbk_rows spare, const bool paired) {
     const hbk_bin_set set = *first;
     size_t start = 0, kept = 0;
     for (; start + HBK_BATCH <= rows.count; start += HBK_BATCH)
-        kept += divide_batch(rows, start, HBK_BATCH, kept, column, &set, spare, paired);
+        kept += divide_batch(rows, start, HBK_BATCH, kept, cells, &set, spare, paired);
     if (start < rows.count)
-        kept += divide_batch(rows, start, rows.count - start, kept, column, &set, spare, paired);
+        kept += divide_batch(rows, start, rows.count - start, kept, cells, &set, spare, paired);
     const size_t moved = rows.count - kept;
     memcpy(rows.numbers + kept, spare.numbers, moved * sizeof *rows.numbers);
     if (paired)
@@ -130,8 +146,11 @@ HBK_INLINE size_t partition(hbk_rows rows, const uint8_t *column, const hbk_bin_
     return kept;
 }
 
-size_t HBK_KERNEL(hbk_partition_rows)(hbk_rows rows, const uint8_t *column,
-                                      const hbk_bin_set *first, hbk_rows spare) {
+size_t HBK_KERNEL(hbk_partition_rows)(hbk_rows rows, hbk_cells cells, const hbk_bin_set *first,
+                                      hbk_rows spare) {
+    if (cells.stride > 1)
+        return partition(rows, cells, first, spare, rows.pairs != NULL);
+    const hbk_cells column = {cells.bins, 1};
     return rows.pairs ? partition(rows, column, first, spare, true)
                       : partition(rows, column, first, spare, false);
 }

@@ -4,7 +4,7 @@
 
 enum {
     LEAST_SHARD_ROWS = 8192,
-    LEAST_SHARED_ROWS = 2048,
+    LEAST_SHARED_ROWS = 4096,
     PADDING = 32
 };
 
@@ -17,7 +17,7 @@ static size_t blocks_for(size_t rows) {
     return (rows + HBK_SAMPLE_BLOCK - 1) / HBK_SAMPLE_BLOCK;
 }
 
-hbk_status hbk_sample_open(const hbk_job *job, const hbk_bins *bins, size_t threads,
+hbk_status hbk_sample_open(const hbk_job *job, const hbk_bins *bins, size_t threads, bool carry,
                            hbk_sample *sample, hbk_error *error) {
     const size_t blocks = blocks_for(bins->rows);
     const size_t count = HBK_MAX(1, HBK_MIN(threads, bins->rows / LEAST_SHARD_ROWS));
@@ -30,11 +30,16 @@ hbk_status hbk_sample_open(const hbk_job *job, const hbk_bins *bins, size_t thre
         shard->end = HBK_MIN((i + 1) * blocks / count * HBK_SAMPLE_BLOCK, bins->rows);
         const size_t room = shard->end - shard->start + PADDING;
         HBK_TRY(HBK_NEW(job->arena, shard->drawn.numbers, room + HBK_ROWS_AHEAD, error));
-        HBK_TRY(HBK_NEW_UNSET(job->arena, shard->drawn.pairs, room, error));
+
         HBK_TRY(HBK_NEW_UNSET(job->arena, shard->left_out.numbers, room, error));
         HBK_TRY(HBK_NEW_UNSET(job->arena, shard->spare.numbers, room, error));
-        HBK_TRY(HBK_NEW_UNSET(job->arena, shard->spare.pairs, room, error));
+        if (carry) {
+            HBK_TRY(HBK_NEW_UNSET(job->arena, shard->drawn.pairs, room, error));
+            HBK_TRY(HBK_NEW_UNSET(job->arena, shard->spare.pairs, room, error));
+        }
     }
+    if (!carry)
+        HBK_TRY(HBK_NEW_UNSET(job->arena, sample->pairs_by_row, bins->rows + PADDING, error));
     return HBK_OK;
 }
 
@@ -99,7 +104,8 @@ static size_t set_aside(hbk_isa isa, hbk_shard *shard, hbk_rows rows, size_t sta
     static const hbk_bin_set drawn = {{~1U}};
     const hbk_rows aside = {shard->left_out.numbers + shard->left_out.count, shard->spare.pairs};
     number_rows(rows.numbers, rows.count, 0);
-    const size_t kept = HBK_CHOOSE(isa, hbk_partition_rows)(rows, times, &drawn, aside);
+    const size_t kept =
+        HBK_CHOOSE(isa, hbk_partition_rows)(rows, (hbk_cells){times, 1}, &drawn, aside);
     offset_rows(rows.numbers, kept, (uint32_t)start);
     offset_rows(aside.numbers, rows.count - kept, (uint32_t)start);
     shard->left_out.count += rows.count - kept;
@@ -125,16 +131,13 @@ static hbk_status draw_shard(void *shared, size_t index, size_t worker, hbk_erro
         if (by_chance)
             draw_times(sampling, start / HBK_SAMPLE_BLOCK, times);
         weigh_block(sample->bins, start, by_chance ? times : NULL, &block);
+        hbk_pair *pairs = rows.pairs ? rows.pairs : sample->pairs_by_row + start;
         sample->block_moments[start / HBK_SAMPLE_BLOCK] =
-            HBK_CHOOSE(isa, hbk_round_pairs)(&block, sample->scale, rows.pairs);
+            HBK_CHOOSE(isa, hbk_round_pairs)(&block, sample->scale, pairs, &shard.total);
         if (by_chance)
             rows.count = set_aside(isa, &shard, rows, start, times);
         else
             number_rows(rows.numbers, rows.count, (uint32_t)start);
-        hbk_pair total = 0;
-        for (size_t i = 0; i < rows.count; i++)
-            total += rows.pairs[i];
-        shard.total += total;
         shard.drawn.count += rows.count;
     }
     sample->shards[index] = shard;

@@ -41,15 +41,17 @@ typedef struct hbk_sample {
     size_t shard_count;
     hbk_shard *shards;
     hbk_moments *block_moments;
+    hbk_pair *pairs_by_row; /* NULL where rows carry their pairs */
 
     hbk_moments moments;
     hbk_pair_scale scale;
     hbk_pair total;
 } hbk_sample;
 
-/* Makes at most `threads` shards. */
+/* Makes at most `threads` shards. Rows that `carry` their pairs are slower to partition and quicker
+ * to sum, which suits trees that sum every node. */
 HBK_MUST_USE hbk_status hbk_sample_open(const hbk_job *job, const hbk_bins *bins, size_t threads,
-                                        hbk_sample *sample, hbk_error *error);
+                                        bool carry, hbk_sample *sample, hbk_error *error);
 
 /* Draws every row if chance would leave none. */
 HBK_MUST_USE hbk_status hbk_sample_draw(hbk_sample *sample, const hbk_sampling *sampling,
@@ -66,8 +68,10 @@ typedef struct hbk_derived {
     bool copies, classes;
 } hbk_derived;
 
-/* Rounds a block to pairs, and sums its moments. Copies of a row are rounded as the row is. */
+/* Rounds a block to pairs, adds them to `total` and sums its moments. Copies of a row are rounded
+ * as the row is. */
 HBK_DECLARE_KERNEL(hbk_moments, hbk_round_pairs,
-                   (const hbk_derived *block, hbk_pair_scale scale, hbk_pair *pairs));
+                   (const hbk_derived *block, hbk_pair_scale scale, hbk_pair *pairs,
+                    hbk_pair *total));
 
 #endif

@@ -21,11 +21,11 @@ HBK_INLINE hbk_vi32 round_weighted(hbk_vf32 values, hbk_vf32 weights, float leas
     if (copies)
         return (hbk_vi32)((hbk_vu32)hbk_round_floats(hbk_clamp_floats(values, least, most)) *
                           (hbk_vu32) __builtin_convertvector(weights, hbk_vi32));
-    return hbk_round_floats(hbk_clamp_floats(values * weights, least, most));
+    return hbk_round_floats(hbk_clamp_floats(values * weights, least, most)) & (weights > 0);
 }
 
 hbk_moments HBK_KERNEL(hbk_round_pairs)(const hbk_derived *block, hbk_pair_scale scale,
-                                        hbk_pair *pairs) {
+                                        hbk_pair *pairs, hbk_pair *total) {
     const bool copies = block->copies, classes = block->classes;
     hbk_vf32 weight[VECTORS] = {0}, hessian[VECTORS] = {0};
     hbk_vf32 magnitude[VECTORS] = {0}, square[VECTORS] = {0};
@@ -44,6 +44,10 @@ hbk_moments HBK_KERNEL(hbk_round_pairs)(const hbk_derived *block, hbk_pair_scale
                 classes ? hbk_round_floats(gradients)
                         : round_weighted(gradients * scale.gradient, weights, -0x1.8p30F, copies));
         }
+    hbk_pair sum = 0;
+    for (size_t i = 0; i < block->count; i++)
+        sum += pairs[i];
+    *total += sum;
     return (hbk_moments){sum_lanes(weight), sum_lanes(hessian), sum_lanes(magnitude),
                          sum_lanes(square)};
 }

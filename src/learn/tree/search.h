@@ -21,7 +21,7 @@ typedef struct hbk_growth {
     double level_smoothing;   /* in rows */
     const int8_t *directions; /* for each feature: 1 rising, -1 falling or 0 */
     size_t classes;           /* of a multiclass forest */
-    const float *targets;     /* a node whose rows all have the same one is a leaf */
+    const float *targets;     /* of a forest: a node whose rows all have the same is a leaf */
 } hbk_growth;
 
 typedef struct hbk_search {
