@@ -10,17 +10,13 @@
 
 static const hbk_spelling defaults;
 
-static bool same(hbk_text a, hbk_text b) {
-    return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
-}
-
 static bool is_usual_marker(hbk_text trimmed) {
     static const char markers[][5] = {"NA",   "?",    "N/A", "n/a",  "NaN",  "nan",
                                       "null", "NULL", "\\N", "#N/A", "<NA>", "NaT"};
     if (trimmed.length == 0 || trimmed.length >= sizeof markers[0])
         return trimmed.length == 0;
     for (size_t i = 0; i < HBK_COUNT(markers); i++)
-        if (markers[i][0] == trimmed.bytes[0] && same(hbk_text_of(markers[i]), trimmed))
+        if (markers[i][0] == trimmed.bytes[0] && hbk_same_text(hbk_text_of(markers[i]), trimmed))
             return true;
     return false;
 }
@@ -28,8 +24,8 @@ static bool is_usual_marker(hbk_text trimmed) {
 bool hbk_cell_is_declared_missing(const hbk_spelling *spelling, hbk_text cell) {
     hbk_level_buffer buffers[2];
     for (size_t i = 0; spelling && i < spelling->missing.count; i++)
-        if (same(hbk_canonical(cell, &buffers[0]),
-                 hbk_canonical(hbk_text_of(spelling->missing.items[i]), &buffers[1])))
+        if (hbk_same_text(hbk_canonical(cell, &buffers[0]),
+                          hbk_canonical(hbk_text_of(spelling->missing.items[i]), &buffers[1])))
             return true;
     return false;
 }

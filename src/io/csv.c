@@ -4,6 +4,7 @@
 #include "io/csv_scan.h"
 #include "table/canonical.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 static bool is_padding(const hbk_csv *csv, char byte) {
@@ -106,11 +107,13 @@ static hbk_status fail_ragged(const hbk_csv *csv, const hbk_chunk *chunk, const 
     enum {
         TITLE_LINES = 10
     };
-    const bool after_title = row->line <= TITLE_LINES && !chunk->rows && row->count > csv->width;
+    char hint[64] = "";
+    if (row->line <= TITLE_LINES && row->count >= (chunk->rows ? 2 * csv->width : csv->width + 1))
+        snprintf(hint, sizeof hint, "; if the table starts here, add --skip %d",
+                 (int)row->line - 1);
     return HBK_FAIL_ON_LINE(error, chunk, row->line, "the row has %zu cell%s, but the %s has %zu%s",
                             row->count, row->count == 1 ? "" : "s",
-                            csv->has_header ? "header" : "first row", csv->width,
-                            after_title ? "; if lines come before the table, add --skip N" : "");
+                            csv->has_header ? "header" : "first row", csv->width, hint);
 }
 
 static hbk_status split_slowly(const hbk_csv *csv, hbk_chunk *chunk, hbk_error *error) {

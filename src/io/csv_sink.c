@@ -1,15 +1,16 @@
-/* Tasks each print some rows, and take turns to write them. */
+/* Tasks each print a page of rows. The calling thread writes them, so that a closed pipe signals
+ * the program as it would any other. */
 #include "io/csv_sink.h"
 
 #include "base/number.h"
 #include "io/csv.h"
 #include "io/time.h"
-#include "io/turns.h"
 
 #include <math.h>
 
 enum {
-    TASK_CELLS = 1 << 13
+    PAGE_CELLS = 1 << 13,
+    PAGES_A_THREAD = 8
 };
 
 typedef struct page {
@@ -24,18 +25,16 @@ typedef struct csv_sink {
     hbk_file *file;
     char separator;
     bool has_header;
-    page *pages; /* one for each worker */
+    page *pages;
     size_t page_count;
     hbk_arena arena;
 } csv_sink;
 
-typedef struct writing {
+typedef struct printing {
     const csv_sink *csv;
     const hbk_table *batch;
-    size_t task_rows;
-    hbk_turns turns;
-    bool failed;
-} writing;
+    size_t first_row, page_rows;
+} printing;
 
 /* Writes at most twice the length, and 3 bytes more. */
 static char *print_text(char *out, hbk_text text, char separator) {
@@ -100,20 +99,15 @@ static hbk_status print_row(const csv_sink *csv, const hbk_table *batch, size_t 
     return HBK_OK;
 }
 
-static hbk_status write_rows(void *shared, size_t index, size_t worker, hbk_error *error) {
-    writing *job = shared;
-    page *own = &job->csv->pages[worker];
-    const size_t end = HBK_MIN((index + 1) * job->task_rows, job->batch->rows);
-    hbk_status status = HBK_OK;
-    own->length = 0;
-    for (size_t row = index * job->task_rows; row < end && status == HBK_OK; row++)
-        status = print_row(job->csv, job->batch, row, own, error);
-    HBK_TRY(hbk_await_turn(&job->turns, index, job->csv->context, error));
-    if (status == HBK_OK && !job->failed)
-        status = hbk_file_write(job->csv->file, own->text, own->length, error);
-    job->failed |= status != HBK_OK;
-    hbk_pass_turn(&job->turns);
-    return status;
+static hbk_status print_page(void *shared, size_t index, size_t worker, hbk_error *error) {
+    const printing *job = shared;
+    page *to = &job->csv->pages[index];
+    const size_t start = job->first_row + index * job->page_rows;
+    (void)worker;
+    to->length = 0;
+    for (size_t row = start; row < HBK_MIN(start + job->page_rows, job->batch->rows); row++)
+        HBK_TRY(print_row(job->csv, job->batch, row, to, error));
+    return HBK_OK;
 }
 
 static hbk_status write_batch(hbk_sink *sink, const hbk_table *batch, hbk_error *error) {
@@ -123,9 +117,15 @@ static hbk_status write_batch(hbk_sink *sink, const hbk_table *batch, hbk_error 
         HBK_TRY(hbk_file_write(csv->file, csv->pages->text, csv->pages->length, error));
         csv->has_header = true;
     }
-    writing job = {csv, batch, TASK_CELLS / (batch->column_count + 1) + 1, HBK_TURNS_START};
-    return hbk_parallel(csv->context, NULL, (batch->rows + job.task_rows - 1) / job.task_rows,
-                        write_rows, &job, error);
+    printing job = {csv, batch, .page_rows = PAGE_CELLS / (batch->column_count + 1) + 1};
+    for (; job.first_row < batch->rows; job.first_row += csv->page_count * job.page_rows) {
+        const size_t pages_left = (batch->rows - job.first_row - 1) / job.page_rows + 1;
+        const size_t count = HBK_MIN(pages_left, csv->page_count);
+        HBK_TRY(hbk_parallel(csv->context, NULL, count, print_page, &job, error));
+        for (size_t i = 0; i < count; i++)
+            HBK_TRY(hbk_file_write(csv->file, csv->pages[i].text, csv->pages[i].length, error));
+    }
+    return HBK_OK;
 }
 
 static hbk_status commit(hbk_sink *sink, hbk_error *error) {
@@ -143,7 +143,8 @@ hbk_status hbk_csv_sink_open(hbk_context *context, hbk_file *file, hbk_sink **si
                              hbk_error *error) {
     hbk_arena arena = {0};
     csv_sink *csv = hbk_arena_zeroed(&arena, 1, sizeof *csv);
-    page *pages = hbk_arena_zeroed(&arena, hbk_threads(context), sizeof *pages);
+    const size_t page_count = hbk_threads(context) * PAGES_A_THREAD;
+    page *pages = hbk_arena_zeroed(&arena, page_count, sizeof *pages);
     if (!csv || !pages) {
         hbk_arena_free(&arena);
         return HBK_OUT_OF_MEMORY(error);
@@ -154,7 +155,7 @@ hbk_status hbk_csv_sink_open(hbk_context *context, hbk_file *file, hbk_sink **si
                       .file = file,
                       .separator = extension && strcmp(extension, ".tsv") == 0 ? '\t' : ',',
                       .pages = pages,
-                      .page_count = hbk_threads(context),
+                      .page_count = page_count,
                       .arena = arena};
     *sink = &csv->sink;
     return HBK_OK;

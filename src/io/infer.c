@@ -20,7 +20,9 @@ typedef enum kind {
 enum {
     GUESSED_FROM = 32,
     ODD_IS_ONE_IN = 50, /* or rarer: a mistake among numbers, not a category's level */
-    LEAST_TEXT_LEVELS = 100
+    MOST_MARKERS = 3,   /* words among many distinct numbers stand for missing */
+    LEAST_TEXT_LEVELS = 100,
+    MOST_COMPARED_LEVELS = 1000
 };
 
 hbk_na_meaning hbk_na_among(const hbk_spelling *spelling, const hbk_cells *cells) {
@@ -87,6 +89,7 @@ typedef struct census {
     double *values; /* of each level */
     uint8_t *kinds;
     size_t counts[KIND_COUNT], present;
+    size_t level_counts[KIND_COUNT];
 } census;
 
 static hbk_status take_census(const hbk_spelling *spelling, const hbk_column *column, size_t rows,
@@ -94,12 +97,12 @@ static hbk_status take_census(const hbk_spelling *spelling, const hbk_column *co
     const hbk_dictionary *levels = column->levels;
     HBK_TRY(HBK_NEW_UNSET(arena, found->values, levels->count, error));
     HBK_TRY(HBK_NEW_UNSET(arena, found->kinds, levels->count, error));
-    bool only_words = true;
     for (size_t i = 0; i < levels->count; i++) {
         found->kinds[i] =
             kind_of(spelling, hbk_dictionary_level(levels, (int32_t)i), &found->values[i]);
-        only_words &= found->kinds[i] == WORDS;
+        found->level_counts[found->kinds[i]]++;
     }
+    const bool only_words = found->level_counts[WORDS] == levels->count;
     for (size_t row = 0; row < rows; row++)
         found->present += column->codes[row] >= 0;
     found->counts[WORDS] = only_words ? found->present : 0;
@@ -151,7 +154,11 @@ static hbk_status judge_mixture(const hbk_spelling *spelling, const hbk_table *t
     const size_t odd = found->present - suited;
     const size_t row = first_row_of(column, found, ~(1U << NO_VALUE | 1U << usual));
     const hbk_text cell = hbk_text_at(column, row);
-    if (odd * ODD_IS_ONE_IN > found->present && (odd > 2 || suited < 3 * odd)) {
+    const bool are_rare = odd * ODD_IS_ONE_IN <= found->present || (odd <= 2 && suited >= 3 * odd);
+    const size_t suited_levels = found->level_counts[usual] + found->level_counts[unclear];
+    const bool are_markers =
+        suited_levels >= LEAST_TEXT_LEVELS && column->levels->count - suited_levels <= MOST_MARKERS;
+    if (!are_rare && !are_markers) {
         hbk_finding(result, "mixed_column", HBK_WARNING, column->name,
                     "'%s' is not read as %ss, because %s of its cells are like '%.*s'; if those "
                     "mean missing, name them with --missing",
@@ -162,6 +169,33 @@ static hbk_status judge_mixture(const hbk_spelling *spelling, const hbk_table *t
     (usual == TIME ? hbk_fail_not_time : hbk_fail_not_number)(spelling, cell, error);
     return HBK_FAIL_AT(error, table, row, column->name, "%s (or --type '%s=category')",
                        error->message, column->name);
+}
+
+/* Letter case can matter, so levels such as "Male" and "MALE." are kept apart; but not in silence.
+ */
+static hbk_status report_lookalikes(const hbk_column *column, hbk_result *result,
+                                    hbk_error *error) {
+    const hbk_dictionary *levels = column->levels;
+    hbk_arena arena = {0};
+    hbk_dictionary folded = {0};
+    hbk_status status = HBK_OK;
+    for (int32_t code = 0, first; (size_t)code < levels->count; code++) {
+        hbk_level_buffer buffer;
+        const hbk_text level = hbk_dictionary_level(levels, code);
+        hbk_text plain = hbk_folded(level, &buffer);
+        plain.length -= plain.length && plain.bytes[plain.length - 1] == '.';
+        HBK_TRY_OR_CLEANUP(hbk_dictionary_add(&folded, &arena, plain, &first, error));
+        if (first != code) {
+            hbk_finding(result, "similar_levels", HBK_WARNING, column->name,
+                        "'%s' has both '%.*s' and '%.*s', which count as different levels",
+                        column->name, HBK_QUOTE(hbk_dictionary_level(levels, first)),
+                        HBK_QUOTE(level));
+            break;
+        }
+    }
+cleanup:
+    hbk_arena_free(&arena);
+    return status;
 }
 
 static hbk_status settle(const hbk_spelling *spelling, const hbk_table *table, hbk_column *column,
@@ -184,9 +218,9 @@ static hbk_status settle(const hbk_spelling *spelling, const hbk_table *table, h
         HBK_TRY(judge_mixture(spelling, table, column, found, TIME, result, error));
     }
     const size_t levels = column->levels->count;
-    return levels >= LEAST_TEXT_LEVELS && levels * 2 > found->present
-               ? make_text(column, rows, arena, error)
-               : HBK_OK;
+    if (levels >= LEAST_TEXT_LEVELS && levels * 2 > found->present)
+        return make_text(column, rows, arena, error);
+    return levels <= MOST_COMPARED_LEVELS ? report_lookalikes(column, result, error) : HBK_OK;
 }
 
 hbk_status hbk_settle_type(const hbk_spelling *spelling, const hbk_table *table, hbk_column *column,

@@ -35,11 +35,8 @@ static hbk_json_row row_at(const hbk_chunk *chunk, size_t row) {
 
 /* Most rows have their keys in one order, so the key after the last is tried first. */
 static int32_t find_key(const hbk_dictionary *keys, hbk_text key, int32_t last) {
-    if ((size_t)last + 1 < keys->count) {
-        const hbk_text next = hbk_dictionary_level(keys, last + 1);
-        if (next.length == key.length && memcmp(next.bytes, key.bytes, key.length) == 0)
-            return last + 1;
-    }
+    if ((size_t)last + 1 < keys->count && hbk_same_text(hbk_dictionary_level(keys, last + 1), key))
+        return last + 1;
     return hbk_dictionary_find(keys, key);
 }
 

@@ -1,5 +1,7 @@
 #include "io/json_row.h"
 
+#include "table/canonical.h"
+
 #include <utf8proc.h>
 
 static bool is_space(char byte) {
@@ -104,7 +106,7 @@ static bool is_bare_value(hbk_text text) {
     if (text.length && (text.bytes[0] == '-' || (unsigned)(text.bytes[0] - '0') < 10))
         return true;
     for (size_t i = 0; i < HBK_COUNT(words); i++)
-        if (text.length == strlen(words[i]) && memcmp(text.bytes, words[i], text.length) == 0)
+        if (hbk_same_text(text, hbk_text_of(words[i])))
             return true;
     return false;
 }

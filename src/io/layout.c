@@ -140,10 +140,8 @@ static hbk_status name_columns(reading *read, hbk_error *error) {
 
 static size_t count_equal(const hbk_cells *cells, hbk_text wanted) {
     size_t count = 0;
-    for (size_t i = 0; i < cells->count; i++) {
-        const hbk_text cell = hbk_trim(hbk_cells_at(cells, i));
-        count += cell.length == wanted.length && !memcmp(cell.bytes, wanted.bytes, cell.length);
-    }
+    for (size_t i = 0; i < cells->count; i++)
+        count += hbk_same_text(hbk_trim(hbk_cells_at(cells, i)), wanted);
     return count;
 }
 

@@ -1,5 +1,5 @@
 /* Lets the tasks of one `hbk_parallel` each do one step in the order of their indices, such as
- * reading or writing their part of a file, while they do the rest at once. */
+ * reading their part of a file, while they do the rest at once. */
 #ifndef HBK_IO_TURNS_H
 #define HBK_IO_TURNS_H
 

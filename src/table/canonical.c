@@ -39,22 +39,42 @@ static hbk_text without_zero_fraction(hbk_text text) {
     return (hbk_text){text.bytes, point};
 }
 
-static hbk_text composed(hbk_text text, hbk_level_buffer *buffer) {
-    /* Everything below U+0300, whose first byte is 0xCC, is composed already. */
-    size_t plain = 0;
-    while (plain < text.length && (unsigned char)text.bytes[plain] < 0xCC)
-        plain++;
-    if (plain == text.length)
-        return text;
-    const utf8proc_option_t options = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+static utf8proc_int32_t plain_space(utf8proc_int32_t code, void *unused) {
+    (void)unused;
+    return code == 0xA0 ? ' ' : code;
+}
+
+/* Text that is too long, or not UTF-8, is returned as it is. */
+static hbk_text normalised(hbk_text text, utf8proc_option_t options, utf8proc_custom_func replace,
+                           hbk_level_buffer *buffer) {
+    options |= UTF8PROC_STABLE | UTF8PROC_COMPOSE;
     const utf8proc_ssize_t room = HBK_COUNT(buffer->characters) - 1;
-    utf8proc_ssize_t length =
-        utf8proc_decompose((const utf8proc_uint8_t *)text.bytes, (utf8proc_ssize_t)text.length,
-                           buffer->characters, room, options);
+    utf8proc_ssize_t length = utf8proc_decompose_custom(
+        (const utf8proc_uint8_t *)text.bytes, (utf8proc_ssize_t)text.length, buffer->characters,
+        room, options, replace, NULL);
     if (length < 0 || length > room)
         return text;
     length = utf8proc_reencode(buffer->characters, length, options);
     return length < 0 ? text : (hbk_text){(const char *)buffer->characters, (size_t)length};
+}
+
+static hbk_text composed(hbk_text text, hbk_level_buffer *buffer) {
+    /* Everything below U+0300, whose first byte is 0xCC, is composed already. */
+    for (size_t i = 0; i < text.length; i++)
+        if ((unsigned char)text.bytes[i] >= 0xCC || text.bytes[i] == '\xC2')
+            return normalised(text, 0, plain_space, buffer);
+    return text;
+}
+
+/* LightGBM and SQL engines write a space in a name as an underscore. */
+static utf8proc_int32_t underscore_as_space(utf8proc_int32_t code, void *unused) {
+    (void)unused;
+    return code == '_' ? ' ' : code;
+}
+
+hbk_text hbk_folded(hbk_text text, hbk_level_buffer *buffer) {
+    return normalised(hbk_trim(text), UTF8PROC_COMPAT | UTF8PROC_CASEFOLD, underscore_as_space,
+                      buffer);
 }
 
 hbk_text hbk_canonical(hbk_text text, hbk_level_buffer *buffer) {

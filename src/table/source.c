@@ -3,20 +3,6 @@
 #include "table/canonical.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <utf8proc.h>
-
-/* NULL if memory runs out or the name is not UTF-8; such a name matches only exactly. */
-static char *folded(const char *name) {
-    const hbk_text trimmed = hbk_trim(hbk_text_of(name));
-    utf8proc_uint8_t *text = NULL;
-    utf8proc_map((const utf8proc_uint8_t *)trimmed.bytes, (utf8proc_ssize_t)trimmed.length, &text,
-                 UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
-    /* LightGBM and SQL engines write a space in a name as an underscore. */
-    for (char *at = (char *)text; at && (at = strchr(at, ' '));)
-        *at = '_';
-    return (char *)text;
-}
 
 static size_t count_exact(const hbk_source *source, const char *name, size_t *column) {
     size_t matches = 0;
@@ -28,14 +14,12 @@ static size_t count_exact(const hbk_source *source, const char *name, size_t *co
 
 static size_t count_alike(const hbk_source *source, const char *name, size_t *column) {
     size_t matches = 0;
-    char *wanted = folded(name);
-    for (size_t c = 0; wanted && c < source->column_count; c++) {
-        char *candidate = folded(source->names[c]);
-        if (candidate && strcmp(candidate, wanted) == 0 && !matches++)
+    hbk_level_buffer buffers[2];
+    const hbk_text wanted = hbk_folded(hbk_text_of(name), &buffers[0]);
+    for (size_t c = 0; c < source->column_count; c++)
+        if (hbk_same_text(hbk_folded(hbk_text_of(source->names[c]), &buffers[1]), wanted) &&
+            !matches++)
             *column = c;
-        free(candidate);
-    }
-    free(wanted);
     return matches;
 }
 

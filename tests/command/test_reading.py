@@ -96,6 +96,7 @@ def test_forms_give_the_clean_result(columns, form):
 
 SETTLED = {
     "title": ("Sales report\n\n" + CLEAN, "--skip", "2"),
+    "metadata": ("# by,me\n# on,Monday\n" + CLEAN, "--skip", "2"),
     "padded title": ("Sales report,,,\n" + CLEAN, "--skip", "1"),
     "decimal comma": (text(GERMAN, separator=";"), "--decimal", ","),
     "day first": (text(DAY_FIRST), "--date-format", "%d/%m/%Y"),
@@ -170,6 +171,20 @@ def test_one_odd_cell_is_an_error_wherever_it_is(cli, save, columns):
     assert "line 100002, column 'x': 'n.a.' is not a number" in cli.error("inspect", save(content))
     assert columns(content, "--missing", "n.a.")["x"]["missing"] == 1
     assert columns(content, "--type", "X=category")["x"]["levels"] == 3
+
+
+def test_words_among_numbers_are_never_passed_over(cli, save):
+    amounts = "x\n" + "".join(f"{i}.5\n{i}.25\nunknown\n" for i in range(200))
+    assert "add --missing 'unknown'" in cli.error("inspect", save(amounts))
+    result = cli.json("inspect", save("doors\n" + "2\n3\n4\n5more\n" * 50))
+    assert result["columns"][0]["levels"] == 4
+    assert [finding["kind"] for finding in result["findings"]] == ["mixed_column"]
+
+
+def test_levels_that_look_alike_are_reported(cli, save):
+    result = cli.json("inspect", save("sex\nMale\nnot said\nnot\xa0said\nMALE\n"))
+    assert result["columns"][0]["levels"] == 3
+    assert "both 'Male' and 'MALE'" in result["findings"][0]["message"]
 
 
 def test_na_is_namibia_only_among_codes(columns):
