@@ -33,7 +33,7 @@ static hbk_status fill(hbk_chunker *chunker, hbk_chunk *chunk, size_t size, hbk_
 
 hbk_status hbk_chunker_load(hbk_chunker *chunker, hbk_chunk *chunk, size_t size,
                             hbk_splitter *split, void *user, hbk_error *error) {
-    for (;; size = chunk->loaded * 2) {
+    for (;; size = HBK_MIN(chunk->loaded * 4, HBK_LONGEST_ROW + HBK_CHUNK_SIZE)) {
         HBK_TRY(fill(chunker, chunk, size, error));
         HBK_TRY(split(user, chunk, error));
         if (chunk->used || chunk->is_last)

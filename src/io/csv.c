@@ -195,7 +195,8 @@ static hbk_status refuse_totals(const hbk_csv *csv, const hbk_chunk *chunk, hbk_
 hbk_status hbk_csv_split(void *user, hbk_chunk *chunk, hbk_error *error) {
     const hbk_csv *csv = user;
     bool is_split = false;
-    if (csv->separator != ' ') {
+    /* The scan needs 12 bytes of room for each of the text's, too much for one grown past a row. */
+    if (csv->separator != ' ' && chunk->length <= HBK_LONGEST_ROW / 4) {
         const size_t room = chunk->length + 32;
         HBK_TRY(hbk_chunk_reserve(chunk, room, 0, error));
         HBK_TRY(
