@@ -1,6 +1,6 @@
 /* Newton's method on
  *
- *     effective rows * mean log loss  +  PRIOR / 2 * ((slope - 1)^2 + shift^2)
+ *     scale * sum of weight * log loss  +  PRIOR / 2 * ((slope - 1)^2 + shift^2)
  *
  * The second term keeps the answer finite where the classes are perfectly separated. */
 #include "learn/calibration.h"
@@ -69,11 +69,23 @@ static point evaluate(const hbk_truth *truth, const double *logits, double scale
     return at;
 }
 
+/* What turns weights into rows' worth of evidence: one over their mean, where a row counts by how
+ * hard it pulls on the fit. After downsampling, that is mostly the light, rare rows. */
+static double evidence_scale(const hbk_truth *truth, const double *logits) {
+    double pull = 0, weighted_pull = 0;
+    for (size_t row = 0; row < truth->rows; row++) {
+        const double weight = truth->weights[row];
+        const hbk_truth one = hbk_truth_slice(truth, row, 1);
+        const hbk_link link = truth->task == HBK_BINARY ? HBK_LINK_LOGISTIC : HBK_LINK_SOFTMAX;
+        const double miss = -expm1(-hbk_mean_loss(&one, link, logits + row * truth->outputs));
+        pull += weight * miss * miss;
+        weighted_pull += weight * weight * miss * miss;
+    }
+    return weighted_pull > 0 ? pull / weighted_pull : 0;
+}
+
 hbk_rescaling hbk_fit_rescaling(const hbk_truth *truth, const double *logits) {
-    double weight = 0;
-    for (size_t row = 0; row < truth->rows; row++)
-        weight += truth->weights[row];
-    const double scale = hbk_truth_effective_rows(truth) / weight;
+    const double scale = evidence_scale(truth, logits);
     const point start = evaluate(truth, logits, scale, 1, 0);
     point best = start;
     double length = 1;

@@ -30,6 +30,10 @@ static hbk_status open_forecast(const hbk_job *job, reading *read, hbk_examples 
     return HBK_OK;
 }
 
+const char *hbk_observed_column(const hbk_roles *roles) {
+    return roles->observed && strcmp(roles->observed, "all") == 0 ? NULL : roles->observed;
+}
+
 static hbk_status withhold(const reading *read, const char *const *names, size_t count,
                            bool *withheld, hbk_error *error) {
     for (size_t i = 0, column; i < count; i++) {
@@ -43,9 +47,8 @@ static hbk_status withhold(const reading *read, const char *const *names, size_t
 
 static hbk_status want_features(reading *read, hbk_arena *arena, hbk_error *error) {
     const hbk_roles *roles = &read->roles;
-    const bool all_observed = roles->observed && strcmp(roles->observed, "all") == 0;
     const char *const with_role[] = {roles->label,      roles->weight,
-                                     roles->propensity, all_observed ? NULL : roles->observed,
+                                     roles->propensity, hbk_observed_column(roles),
                                      roles->intended,   roles->draw,
                                      roles->group,      roles->time,
                                      roles->id,         read->request->fold_column,
@@ -127,9 +130,10 @@ static hbk_status arrange(const hbk_job *job, const reading *read, const hbk_tab
                           hbk_examples *examples, hbk_error *error) {
     const hbk_outcomes *outcomes = &examples->outcomes;
     const hbk_learning_options *learning = read->request->learning;
-    examples->columns = *table;
+    examples->columns = examples->extras = *table;
     examples->columns.column_count = read->feature_count;
-    examples->extras = table->columns + read->count - read->request->extra_count;
+    examples->extras.column_count = read->request->extra_count;
+    examples->extras.columns += read->count - read->request->extra_count;
     if (read->last_value) {
         examples->last_values = table->columns[read->last_value].numbers;
         examples->known_at = table->columns[read->last_value + 1].numbers;
@@ -149,6 +153,20 @@ static hbk_status arrange(const hbk_job *job, const reading *read, const hbk_tab
     return find_strata(job->arena, examples, error);
 }
 
+/* Every series ends in rows whose future is unknown, which is no cause for a warning. */
+static void drop_unlabelled_finding(hbk_value *findings) {
+    findings->last = NULL;
+    for (hbk_value **link = &findings->first; *link;) {
+        const hbk_value *kind = hbk_member(*link, "kind");
+        if (kind && strcmp(kind->text, "unlabelled_rows") == 0) {
+            *link = (*link)->next;
+        } else {
+            findings->last = *link;
+            link = &(*link)->next;
+        }
+    }
+}
+
 hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *request,
                              hbk_source *source, hbk_examples *examples, hbk_error *error) {
     *examples = (hbk_examples){0};
@@ -165,6 +183,8 @@ hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *req
     HBK_TRY(hbk_source_read_all(read.source, read.wants, read.count, &table, error));
     HBK_TRY(hbk_outcomes_resolve(job, &read.outcome, &table, read.feature_count,
                                  &examples->outcomes, error));
+    if (examples->forecast.horizon)
+        drop_unlabelled_finding(&job->result->findings);
     return arrange(job, &read, &table, examples, error);
 }
 

@@ -21,7 +21,7 @@ typedef struct hbk_examples_request {
 /* It points into itself, so it may not be moved. */
 typedef struct hbk_examples {
     hbk_table columns; /* those that may become features */
-    const hbk_column *extras;
+    hbk_table extras;
     hbk_outcomes outcomes;
     hbk_dataset data;
     hbk_split_rules rules;
@@ -35,6 +35,9 @@ typedef struct hbk_examples {
     const double *last_values, *known_at;
     hbk_source *forecast_source;
 } hbk_examples;
+
+/* NULL unless --observed names a column. */
+const char *hbk_observed_column(const hbk_roles *roles);
 
 /* Reads `source` whole. Findings go to the job's result. Close `examples` even if this fails. */
 HBK_MUST_USE hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *request,

@@ -1,5 +1,7 @@
 #include "api/inputs.h"
 #include "api/outputs.h"
+#include "score/columns.h"
+#include "table/append.h"
 #include "workflow/cross_validate.h"
 
 typedef struct cv_arguments {
@@ -35,12 +37,11 @@ static const hbk_option declared[] = {
 static hbk_status want_kept(const cv_arguments *options, const hbk_source *source, hbk_want *wants,
                             size_t *count, hbk_error *error) {
     const hbk_roles *roles = &options->roles;
-    const bool all_observed = roles->observed && strcmp(roles->observed, "all") == 0;
     const char *const with_role[] = {roles->id,         roles->time,
                                      roles->series,     roles->group,
                                      roles->draw,       roles->amount,
                                      roles->weight,     roles->intended,
-                                     roles->propensity, all_observed ? NULL : roles->observed,
+                                     roles->propensity, hbk_observed_column(roles),
                                      roles->label};
     for (size_t i = 0; i < options->keep.count + HBK_COUNT(with_role); i++) {
         const char *name =
@@ -63,15 +64,15 @@ static hbk_status write_scores(const hbk_job *job, const hbk_examples *examples,
     double *scores;
     hbk_column fold_names;
     HBK_TRY(hbk_out_of_fold(job, examples, folds, outcomes, &scores, &fold_names, error));
-    hbk_table answers = {examples->columns.rows, 1,
-                         &(hbk_column){"score", HBK_NUMBER, .numbers = scores}};
-
-    hbk_table table = {answers.rows, kept_count + 1 + answers.column_count};
-    HBK_TRY(HBK_NEW(job->arena, table.columns, table.column_count, error));
-    memcpy(table.columns, examples->extras, kept_count * sizeof *table.columns);
-    table.columns[kept_count] = fold_names;
-    memcpy(table.columns + kept_count + 1, answers.columns,
-           answers.column_count * sizeof *table.columns);
+    const hbk_classes *classes = &examples->outcomes.classes;
+    hbk_dictionary names = {0};
+    hbk_table table = examples->extras, answers;
+    table.column_count = kept_count;
+    HBK_TRY(hbk_class_levels(classes->names, classes->count, job->arena, &names, error));
+    HBK_TRY(hbk_score_columns(&(hbk_score_layout){classes->task, &names, 0.5}, table.rows, scores,
+                              NULL, job->arena, &answers, error));
+    HBK_TRY(hbk_table_append(&table, &fold_names, 1, job->arena, error));
+    HBK_TRY(hbk_table_append(&table, answers.columns, answers.column_count, job->arena, error));
     return sink->write(sink, &table, error);
 }
 
@@ -80,7 +81,8 @@ static hbk_status validate(const hbk_job *job, const cv_arguments *options, cons
                            hbk_error *error) {
     hbk_folds folds;
     if (options->fold_column)
-        HBK_TRY(hbk_folds_from_column(job, examples, &examples->extras[kept_count], &folds, error));
+        HBK_TRY(hbk_folds_from_column(job, examples, &examples->extras.columns[kept_count], &folds,
+                                      error));
     else
         HBK_TRY(hbk_folds_make(job, examples,
                                options->folds == HBK_UNSET ? USUAL_FOLDS : (size_t)options->folds,

@@ -1,5 +1,6 @@
 #include "api/inputs.h"
 #include "api/outputs.h"
+#include "table/append.h"
 #include "workflow/split_table.h"
 
 #include <math.h>
@@ -52,19 +53,11 @@ static hbk_status write_part(hbk_call *call, const hbk_split_table *split, hbk_p
 /* Without times a row trains in every fold but its own, so `fold` says it all. */
 static hbk_status write_all(hbk_call *call, const split_arguments *options,
                             const hbk_split_table *split, hbk_error *error) {
-    const size_t own = options->sides_only ? 0 : split->rows.column_count;
     const size_t added = options->sides_only || options->roles.time ? split->sides.column_count : 1;
     hbk_table table = split->rows;
-    table.column_count = own + added;
-    HBK_TRY(HBK_NEW(call->job.arena, table.columns, table.column_count, error));
-    memcpy(table.columns, split->rows.columns, own * sizeof *table.columns);
-    memcpy(table.columns + own, split->sides.columns, added * sizeof *table.columns);
-    for (size_t i = 0; i < own; i++)
-        for (size_t j = own; j < table.column_count; j++)
-            if (strcmp(table.columns[i].name, table.columns[j].name) == 0)
-                return HBK_FAIL(error, HBK_BAD_DATA,
-                                "%s already has a column '%s'; rename it, or use --sides-only",
-                                table.origin, table.columns[j].name);
+    if (options->sides_only)
+        table.column_count = 0;
+    HBK_TRY(hbk_table_append(&table, split->sides.columns, added, call->job.arena, error));
     hbk_sink *sink;
     HBK_TRY(hbk_open_rows(call, options->output, &sink, error));
     return sink ? sink->write(sink, &table, error) : HBK_OK;
