@@ -94,8 +94,9 @@ static hbk_status refit_leaf(void *shared, size_t index, size_t worker, hbk_erro
         memcpy(numbers + copied, rows.numbers, rows.count * sizeof *numbers);
         copied += rows.count;
     }
-    const hbk_status status = hbk_residual_quantile(
-        &self->boosting->standing, &self->boosting->bins, numbers, count, &node->value, error);
+    const hbk_status status =
+        hbk_residual_quantile(&self->boosting->standing, &self->boosting->bins, numbers, count,
+                              &arena, &node->value, error);
     const double rows = hbk_hessian(node->sum) / (double)sample->scale.hessian;
     const double damped = node->value * rows / (rows + self->boosting->options->shrinkage);
     node->value = HBK_MIN(HBK_MAX(damped, node->low), node->high);

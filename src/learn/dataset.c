@@ -40,6 +40,9 @@ hbk_target_scale hbk_dataset_target_scale(const hbk_dataset *data) {
     for (size_t row = 0; row < rows; row++)
         if (hbk_weight_at(data, row) > 0)
             distance += hbk_weight_at(data, row) * share * fabs(data->targets[row] - mean);
-    /* The odd factor keeps round distances off the step between two powers. */
-    return (hbk_target_scale){mean, distance > 0 ? ldexp(1, ilogb(distance * 1.2345)) : 1};
+    return (hbk_target_scale){mean, hbk_power_of_two_near(distance)};
+}
+
+double hbk_power_of_two_near(double magnitude) {
+    return isnormal(magnitude) ? ldexp(1, ilogb(magnitude / 1.2345)) : 1;
 }

@@ -43,4 +43,8 @@ typedef struct hbk_target_scale {
 /* Some row must have a weight above 0. O(rows). */
 hbk_target_scale hbk_dataset_target_scale(const hbk_dataset *data);
 
+/* From 0.4 to 0.81 times `magnitude`, or 1 if that is 0. It steps at no round number, so the last
+ * bits of a sum do not decide it. */
+double hbk_power_of_two_near(double magnitude);
+
 #endif

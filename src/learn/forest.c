@@ -50,7 +50,7 @@ typedef struct planting {
     hbk_bins bins;
     hbk_growth growth;
     double shrinkage;
-    float *targets; /* classes; or centred, and scaled to about 1 */
+    hbk_target_scale scale;
     double largest; /* magnitude of a target */
     hbk_saved_tree *saved;
     plot *plots;
@@ -60,21 +60,24 @@ typedef struct planting {
     uint32_t *voters;
 } planting;
 
-static void derive(const void *source, size_t start, size_t count, float *gradients,
-                   float *hessians) {
-    memcpy(gradients, (const float *)source + start, count * sizeof *gradients);
-    for (size_t i = 0; i < count; i++)
-        hessians[i] = 1;
-}
-
 static double target_of(const planting *self, size_t row) {
     return self->data->targets[hbk_bins_origin(&self->bins, row)];
 }
 
-/* From the targets themselves, since the pairs are rounded. */
-static double mean_target(const planting *self, hbk_rows rows, hbk_pair sum) {
-    if (self->data->task == HBK_BINARY && hbk_gradient(sum) == 0)
-        return 0;
+static void derive(const void *source, size_t start, size_t count, float *gradients,
+                   float *hessians) {
+    const planting *self = source;
+    const double centre = self->scale.centre, factor = 1 / self->scale.unit;
+    for (size_t i = 0; i < count; i++) {
+        gradients[i] = (float)((target_of(self, start + i) - centre) * factor);
+        hessians[i] = 1;
+    }
+}
+
+/* From the targets themselves, wherever the pairs were rounded. */
+static double mean_target(const planting *self, hbk_rows rows, hbk_pair sum, hbk_pair_scale scale) {
+    if (self->data->task == HBK_BINARY && self->bins.weighting.copies)
+        return hbk_gradient(sum) / (double)scale.gradient * scale.hessian / hbk_hessian(sum);
     const double first = target_of(self, rows.numbers[0]), unit = 1.0 / hbk_hessian(sum);
     double excess = 0;
     for (size_t i = 1; i < rows.count; i++)
@@ -84,7 +87,8 @@ static double mean_target(const planting *self, hbk_rows rows, hbk_pair sum) {
 
 /* Sets every node's cover, and with one output its mean. */
 static void measure_nodes(const planting *self, plot *own) {
-    const double row = hbk_grower_sample(own->grower)->scale.hessian;
+    const hbk_pair_scale scale = hbk_grower_sample(own->grower)->scale;
+    const double row = scale.hessian;
     hbk_grown_node *nodes = own->tree.nodes;
     for (size_t index = own->tree.count; index-- > 0;) {
         hbk_grown_node *node = &nodes[index];
@@ -94,7 +98,8 @@ static void measure_nodes(const planting *self, plot *own) {
             const double share = (double)hbk_hessian(right->sum) / hbk_hessian(node->sum);
             node->value = left->value + share * (right->value - left->value);
         } else if (self->outputs == 1)
-            node->value = mean_target(self, hbk_grower_rows(own->grower, index, 0), node->sum);
+            node->value =
+                mean_target(self, hbk_grower_rows(own->grower, index, 0), node->sum, scale);
     }
 }
 
@@ -183,7 +188,7 @@ static void cast_votes(void *shared, const hbk_grown_node *leaf, hbk_rows rows) 
 
 static hbk_status grow_one(planting *self, plot *own, size_t index, hbk_error *error) {
     const hbk_sampling sampling = {.derive = derive,
-                                   .source = self->targets,
+                                   .source = self,
                                    .classes = self->outputs > 1,
                                    .bootstrap = self->options->sampling == HBK_SAMPLING_BOOTSTRAP,
                                    .share = 1,
@@ -212,18 +217,15 @@ static hbk_status grow_in_plot(void *shared, size_t index, size_t worker, hbk_er
     return grow_one(self, own, index, error);
 }
 
-static hbk_status prepare_targets(planting *self, hbk_error *error) {
-    const bool regression = self->data->task == HBK_REGRESSION;
-    const hbk_target_scale scale =
-        regression ? hbk_dataset_target_scale(self->data) : (hbk_target_scale){0, 1};
-    HBK_TRY(HBK_NEW_UNSET(self->job.arena, self->targets, self->bins.rows, error));
-    self->largest = regression ? 0x1p-900 : 1;
-    for (size_t row = 0; row < self->bins.rows; row++) {
-        self->targets[row] = (float)((target_of(self, row) - scale.centre) / scale.unit);
-        if (regression)
-            self->largest = HBK_MAX(self->largest, fabs(target_of(self, row)));
-    }
-    return HBK_OK;
+static void measure_targets(planting *self) {
+    self->scale = (hbk_target_scale){0, 1};
+    self->largest = 1;
+    if (self->data->task != HBK_REGRESSION)
+        return;
+    self->scale = hbk_dataset_target_scale(self->data);
+    self->largest = 0x1p-900;
+    for (size_t row = 0; row < self->bins.rows; row++)
+        self->largest = HBK_MAX(self->largest, fabs(target_of(self, row)));
 }
 
 static hbk_growth growth_of(const planting *self) {
@@ -243,7 +245,8 @@ static hbk_growth growth_of(const planting *self) {
                         .most_step = INFINITY,
                         .level_cost = options->level_cost,
                         .classes = self->outputs > 1 ? self->outputs : 0,
-                        .targets = self->targets};
+                        .targets = self->data->targets,
+                        .target_unit = self->data->task == HBK_REGRESSION ? self->scale.unit : 0};
 }
 
 static void count_votes(const planting *self) {
@@ -262,7 +265,7 @@ static hbk_status plant(planting *self, hbk_arena *arena, hbk_forest *forest, hb
         return HBK_FAIL(error, HBK_BAD_USAGE, "shrinkage: a forest of %zu classes takes none",
                         self->outputs);
     HBK_TRY(hbk_bin(&self->job, self->data, (size_t)self->options->bins, &self->bins, error));
-    HBK_TRY(prepare_targets(self, error));
+    measure_targets(self);
     self->growth = growth_of(self);
     self->shrinkage = self->options->shrinkage;
     if (isnan(self->shrinkage))

@@ -104,10 +104,11 @@ TEST(boosting_goes_on_from_initial_margins) {
     finish_job(&job);
 }
 
-TEST(a_quantile_has_its_share_of_new_rows_below_it) {
+TEST(a_quantile_has_its_share_of_new_rows_below_it_despite_an_outlier) {
     hbk_job job = start_job(2);
     const hbk_dataset data = make_training_set(&job, HBK_REGRESSION, 6000, 1);
     const hbk_dataset fresh = make_training_set(&job, HBK_REGRESSION, 4000, 2);
+    ((double *)data.targets)[0] = 1e15;
     const char *settings[] = {"loss=absolute max_depth=3 learning_rate=0.2 trees=60",
                               "loss=quantile quantile=0.9 max_depth=3 learning_rate=0.2 trees=60"};
     for (size_t i = 0; i < 2; i++) {
@@ -208,7 +209,7 @@ int main(void) {
         cmocka_unit_test(defaults_come_close_to_the_truth_and_pass_over_noisy_levels),
         cmocka_unit_test(early_stopping_keeps_the_best_round_and_its_margins),
         cmocka_unit_test(boosting_goes_on_from_initial_margins),
-        cmocka_unit_test(a_quantile_has_its_share_of_new_rows_below_it),
+        cmocka_unit_test(a_quantile_has_its_share_of_new_rows_below_it_despite_an_outlier),
         cmocka_unit_test(the_poisson_loss_finds_the_logarithm_of_the_rate),
         cmocka_unit_test(monotone_constraints_hold_where_the_truth_is_not),
         cmocka_unit_test(settings_that_cannot_apply_are_refused),

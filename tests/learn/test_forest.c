@@ -91,8 +91,18 @@ TEST(extreme_values_and_neighbouring_doubles_are_told_apart) {
     finish_job(&job);
 }
 
+TEST(a_far_outlier_does_not_blind_the_other_rows) {
+    hbk_job job = start_job(1);
+    const hbk_dataset data = make_training_set(&job, HBK_REGRESSION, 1000, 1);
+    ((double *)data.targets)[0] = 1e15;
+    const hbk_forest forest = grow_forest(&job, &data, "trees=1 sampling=none");
+    assert_near(squared_error(&data, &forest.trees, NULL), 0, 1e-12);
+    finish_job(&job);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_far_outlier_does_not_blind_the_other_rows),
         cmocka_unit_test(a_full_tree_remembers_every_row),
         cmocka_unit_test(out_of_bag_error_is_that_of_new_rows),
         cmocka_unit_test(probabilities_sum_to_1_and_two_classes_are_never_certain),

@@ -52,40 +52,45 @@ double hbk_loss_of_row(const hbk_loss *loss, double target, const double *margin
     }
 }
 
-hbk_status hbk_residual_quantile(const hbk_standing *standing, const hbk_bins *bins, uint32_t *rows,
-                                 size_t count, double *quantile, hbk_error *error) {
-    hbk_arena arena = {0};
-    uint64_t *keys;
-    HBK_TRY(HBK_NEW_UNSET(&arena, keys, count, error));
-    double total = 0;
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = hbk_sort_key(standing->targets[rows[i]] - standing->margins[rows[i]]);
+/* Of the values that `keys` stand for, one for each of `rows`. Reorders both. */
+static hbk_status find_quantile(const hbk_bins *bins, double share, uint64_t *keys, uint32_t *rows,
+                                size_t count, double *quantile, hbk_error *error) {
+    HBK_TRY(hbk_sort_keys(keys, bins->weights ? rows : NULL, count, error));
+    double total = 0, below = 0;
+    for (size_t i = 0; i < count; i++)
         total += hbk_bins_weight(bins, rows[i]);
-    }
-    const hbk_status status = hbk_sort_keys(keys, bins->weights ? rows : NULL, count, error);
-    size_t at = 0;
-    for (double below = 0; at + 1 < count; at++) {
-        below += hbk_bins_weight(bins, rows[at]);
-        if (below >= standing->loss.quantile * total)
+    for (size_t i = 0; i < count; i++) {
+        *quantile = hbk_sort_key_value(keys[i]);
+        below += hbk_bins_weight(bins, rows[i]);
+        if (below >= share * total)
             break;
     }
-    *quantile = count ? hbk_sort_key_value(keys[at]) : 0;
-    hbk_arena_free(&arena);
-    return status;
+    return HBK_OK;
 }
 
-static hbk_status start_at_quantile(hbk_standing *standing, const hbk_bins *bins, hbk_arena *arena,
-                                    double *base, hbk_error *error) {
+hbk_status hbk_residual_quantile(const hbk_standing *standing, const hbk_bins *bins, uint32_t *rows,
+                                 size_t count, hbk_arena *arena, double *quantile,
+                                 hbk_error *error) {
+    uint64_t *keys;
+    HBK_TRY(HBK_NEW_UNSET(arena, keys, count, error));
+    for (size_t i = 0; i < count; i++)
+        keys[i] = hbk_sort_key(standing->targets[rows[i]] - standing->margins[rows[i]]);
+    return find_quantile(bins, standing->loss.quantile, keys, rows, count, quantile, error);
+}
+
+static hbk_status target_quantile(const hbk_dataset *data, const hbk_bins *bins, double share,
+                                  hbk_arena *arena, double *quantile, hbk_error *error) {
     uint32_t *rows;
-    double quantile;
+    uint64_t *keys;
     HBK_TRY(HBK_NEW_UNSET(arena, rows, bins->rows, error));
-    for (size_t row = 0; row < bins->rows; row++)
+    HBK_TRY(HBK_NEW_UNSET(arena, keys, bins->rows, error));
+    for (size_t row = 0; row < bins->rows; row++) {
         rows[row] = (uint32_t)row;
-    HBK_TRY(hbk_residual_quantile(standing, bins, rows, bins->rows, &quantile, error));
+        keys[row] = hbk_sort_key(data->targets[hbk_bins_origin(bins, row)]);
+    }
+    HBK_TRY(find_quantile(bins, share, keys, rows, bins->rows, quantile, error));
     hbk_arena_release(arena, rows);
-    for (size_t row = 0; row < bins->rows; row++)
-        standing->margins[row] = (float)quantile;
-    *base += quantile * standing->margin_unit;
+    hbk_arena_release(arena, keys);
     return HBK_OK;
 }
 
@@ -110,18 +115,22 @@ static hbk_status start_counts(const hbk_dataset *data, const hbk_bins *bins, co
     return HBK_OK;
 }
 
-static void start_values(const hbk_dataset *data, const hbk_bins *bins, const double *initial,
-                         hbk_standing *standing, double *base) {
+static hbk_status start_values(const hbk_dataset *data, const hbk_bins *bins, const double *initial,
+                               hbk_arena *arena, hbk_standing *standing, double *base,
+                               hbk_error *error) {
     const hbk_target_scale scale = hbk_dataset_target_scale(data);
     standing->margin_unit = scale.unit;
     standing->gradient_unit =
         standing->loss.kind == HBK_PINBALL ? standing->loss.factor : scale.unit;
     *base = initial ? 0 : scale.centre;
+    if (!initial && standing->loss.kind == HBK_PINBALL)
+        HBK_TRY(target_quantile(data, bins, standing->loss.quantile, arena, base, error));
     for (size_t row = 0; row < bins->rows; row++) {
         const size_t origin = hbk_bins_origin(bins, row);
         standing->targets[row] =
             (float)((data->targets[origin] - (initial ? initial[origin] : *base)) / scale.unit);
     }
+    return HBK_OK;
 }
 
 /* The logarithm of each class's share, or the positive one's log odds. */
@@ -168,12 +177,8 @@ hbk_status hbk_standing_start(const hbk_dataset *data, const hbk_bins *bins, con
     HBK_TRY(HBK_NEW(arena, standing->margins, stride * loss->outputs, error));
     if (loss->kind == HBK_POISSON_DEVIANCE)
         return start_counts(data, bins, initial, standing, base, error);
-    if (data->task == HBK_REGRESSION) {
-        start_values(data, bins, initial, standing, base);
-        return loss->kind == HBK_PINBALL && !initial
-                   ? start_at_quantile(standing, bins, arena, base, error)
-                   : HBK_OK;
-    }
+    if (data->task == HBK_REGRESSION)
+        return start_values(data, bins, initial, arena, standing, base, error);
     start_classes(data, bins, initial, standing, base);
     const size_t normalised = loss->kind == HBK_SOFTMAX_LOSS ? stride : 0;
     HBK_TRY(HBK_NEW(arena, standing->peaks, normalised, error));

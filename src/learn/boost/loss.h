@@ -43,10 +43,10 @@ HBK_MUST_USE hbk_status hbk_standing_start(const hbk_dataset *data, const hbk_bi
                                            hbk_arena *arena, hbk_standing *standing, double *base,
                                            hbk_error *error);
 
-/* The weighted quantile of the residuals of `rows`, which it reorders. */
+/* The weighted quantile of the residuals of `rows`, which it reorders. Works in `arena`. */
 HBK_MUST_USE hbk_status hbk_residual_quantile(const hbk_standing *standing, const hbk_bins *bins,
-                                              uint32_t *rows, size_t count, double *quantile,
-                                              hbk_error *error);
+                                              uint32_t *rows, size_t count, hbk_arena *arena,
+                                              double *quantile, hbk_error *error);
 
 typedef struct hbk_output_standing {
     const hbk_standing *standing;

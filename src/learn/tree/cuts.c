@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    MOST_SAMPLED = 1 << 16,
+    MOST_SORTED = 200000, /* rows; of more, a sample is sorted */
+    SAMPLE_SIZE = 1 << 16,
     LEAST_LEVEL_WEIGHT = 2 /* a level seen once can only be memorised */
 };
 
@@ -146,7 +147,7 @@ hbk_status hbk_choose_cuts(const hbk_job *job, const hbk_table *table, size_t mo
     cutting self = {.table = table,
                     .bins = bins,
                     .most_bins = most_bins,
-                    .sample_size = HBK_MIN(bins->rows, MOST_SAMPLED)};
+                    .sample_size = bins->rows <= MOST_SORTED ? bins->rows : SAMPLE_SIZE};
     HBK_TRY(HBK_NEW(job->arena, self.binnings, bins->features, error));
     HBK_TRY(HBK_NEW_UNSET(job->arena, self.sample, self.sample_size, error));
     /* One row from each stretch, at random so that a period in the table cannot hide values. */

@@ -6,6 +6,7 @@ enum {
     /* The lighter child is grown first, so each waiting histogram halves a sum below 2^31. */
     MOST_WAITING = 33,
 
+    ROUNDING_GAIN = 256,
     SPARSE = 32, /* one row in this many */
     PROBES = 7,  /* rows looked at to guess which side is the larger */
     LEAST_PROBED_ROWS = 256
@@ -42,16 +43,16 @@ static size_t count_rows(const hbk_grower *self, size_t node) {
     return count;
 }
 
+static double target_of(const hbk_grower *self, size_t row) {
+    return self->growth->targets[hbk_bins_origin(self->bins, row)];
+}
+
 static bool has_one_target(const hbk_grower *self, size_t node) {
-    const float *targets = self->growth->targets, *first = NULL;
-    for (size_t shard = 0; shard < self->sample.shard_count; shard++) {
-        const hbk_rows rows = rows_of(self, node)[shard];
-        for (size_t i = 0; i < rows.count; i++) {
-            first = first ? first : &targets[rows.numbers[i]];
-            if (targets[rows.numbers[i]] != *first)
-                return false;
-        }
-    }
+    const hbk_rows rows = rows_of(self, node)[0];
+    const double first = target_of(self, rows.numbers[0]);
+    for (size_t i = 1; i < rows.count; i++)
+        if (target_of(self, rows.numbers[i]) != first)
+            return false;
     return true;
 }
 
@@ -92,6 +93,39 @@ static hbk_status search_node(hbk_grower *self, size_t node, size_t level, hbk_s
     return HBK_OK;
 }
 
+/* Rounds a node's targets afresh, on their own scale. */
+static void rescale_targets(hbk_grower *self, size_t index) {
+    hbk_grown_node *node = &self->tree->nodes[index];
+    const hbk_rows rows = rows_of(self, index)[0];
+    const double row = self->sample.scale.hessian;
+    double least = INFINITY, magnitude = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        least = HBK_MIN(least, target_of(self, rows.numbers[i]));
+    for (size_t i = 0; i < rows.count; i++)
+        magnitude += hbk_hessian(rows.pairs[i]) / row * (target_of(self, rows.numbers[i]) - least);
+    const double step = hbk_power_of_two_near(magnitude) * 0x1p-28;
+    if (!isnormal(magnitude) || !isnormal(step))
+        return;
+    node->sum = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        const int32_t hessian = hbk_hessian(rows.pairs[i]);
+        const double steps = rint((target_of(self, rows.numbers[i]) - least) / step);
+        node->sum += rows.pairs[i] = hbk_make_pair((int32_t)rint(steps * hessian / row), hessian);
+    }
+    node->gain_unit = row * pow(step / self->growth->target_unit, 2);
+}
+
+/* Far outliers leave few steps for the other targets of a regression. That shows in a gain no
+ * larger than rounding could give. */
+static hbk_status search_precisely(hbk_grower *self, size_t node, size_t level, hbk_split *best,
+                                   hbk_error *error) {
+    HBK_TRY(search_node(self, node, level, best, error));
+    if (self->growth->target_unit == 0 || best->gain * self->search.row_hessian > ROUNDING_GAIN)
+        return HBK_OK;
+    rescale_targets(self, node);
+    return search_node(self, node, level, best, error);
+}
+
 static hbk_grown_node node_under(const hbk_grower *self, const hbk_grown_node *parent,
                                  hbk_pair sum) {
     const hbk_pair_scale scale = self->sample.scale;
@@ -101,6 +135,7 @@ static hbk_grown_node node_under(const hbk_grower *self, const hbk_grown_node *p
                         (hbk_hessian(sum) + (double)self->search.rules.l2 + shrinkage);
     return (hbk_grown_node){.depth = parent->depth + 1,
                             .sum = sum,
+                            .gain_unit = parent->gain_unit,
                             .value = HBK_MIN(HBK_MAX(step, parent->low), parent->high),
                             .low = parent->low,
                             .high = parent->high};
@@ -215,7 +250,7 @@ static hbk_status sum_children(hbk_grower *self, size_t lighter, size_t heavier,
 static hbk_status grow_from(hbk_grower *self, size_t node, size_t level, hbk_error *error) {
     for (;;) {
         hbk_split split;
-        HBK_TRY(search_node(self, node, level, &split, error));
+        HBK_TRY(search_precisely(self, node, level, &split, error));
         if (split.gain == 0)
             return HBK_OK;
         HBK_TRY(split_node(self, node, &split, error));
@@ -239,13 +274,14 @@ hbk_status hbk_grow_tree(hbk_grower *grower, const hbk_sampling *sampling, hbk_a
     grower->tree = tree;
     grower->tree_arena = arena;
     hbk_search_start_tree(&grower->search, &grower->sample, sampling->random);
-    tree->gain_unit = grower->search.gain_unit;
+
     HBK_TRY(reserve_nodes(grower, 1, error));
     const float most_step = (float)grower->growth->most_step;
     tree->count = 1;
     tree->nodes[0] = node_under(grower, &(hbk_grown_node){.low = -most_step, .high = most_step},
                                 grower->sample.total);
     tree->nodes[0].depth = 0;
+    tree->nodes[0].gain_unit = grower->search.gain_unit;
     for (size_t shard = 0; shard < grower->sample.shard_count; shard++)
         rows_of(grower, 0)[shard] = grower->sample.shards[shard].drawn;
     if (!may_split(grower, 0))

@@ -65,7 +65,7 @@ hbk_status hbk_save_tree(const hbk_grown_tree *tree, const hbk_bins *bins, hbk_a
         if (node->left) {
             saved->nodes[i] = save_split(node, &bins->binnings[node->split.feature], saved);
             saved->covers[i] = saved->covers[node->left] + saved->covers[node->left + 1];
-            saved->gains[i] = (float)(node->split.gain * tree->gain_unit);
+            saved->gains[i] = (float)(node->split.gain * node->gain_unit);
         } else {
             saved->nodes[i] = (hbk_node){.value = node->value, .flags = HBK_NODE_LEAF};
             saved->covers[i] = (float)HBK_MAX(node->cover, 1) / (float)HBK_COVER_OF_A_ROW;

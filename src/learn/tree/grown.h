@@ -14,16 +14,17 @@ typedef struct hbk_grown_node {
     uint32_t left; /* the right child is next; 0 in a leaf */
     uint32_t depth;
     hbk_pair sum;
-    double value;    /* the grower's Newton step, which the learner makes into the leaf's value */
-    float low, high; /* what monotone constraints allow it */
-    uint64_t cover;  /* set by the learner, in leaves: HBK_COVER_OF_A_ROW for each row */
+    double gain_unit; /* what one unit of its split's gain is worth */
+    double value;     /* the grower's Newton step, which the learner makes into the leaf's value */
+    float low, high;  /* what monotone constraints allow it */
+    uint64_t cover;   /* set by the learner, in leaves: HBK_COVER_OF_A_ROW for each row */
 } hbk_grown_node;
 
 /* Children come after their parents. Zeroed, it is ready to be grown into, again and again. */
 typedef struct hbk_grown_tree {
     hbk_grown_node *nodes;
     size_t count, capacity;
-    double gain_unit; /* what one unit of a split's gain is worth */
+
 } hbk_grown_tree;
 
 typedef void hbk_visit_leaf(void *shared, const hbk_grown_node *leaf, hbk_rows rows);

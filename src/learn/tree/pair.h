@@ -31,12 +31,4 @@ typedef struct hbk_pair_scale {
     float gradient, hessian;
 } hbk_pair_scale;
 
-/* The power of two that takes a sum of magnitudes closest to 2^30, leaving room for rounding. It
- * steps at no round number, so the last bits of the sum do not decide it. */
-static inline float hbk_scale_for(double total) {
-    int exponent;
-    frexp(total / 1.2345, &exponent);
-    return ldexpf(1, exponent < -60 ? 90 : 30 - exponent);
-}
-
 #endif

@@ -158,6 +158,11 @@ static void add_up(hbk_sample *sample) {
         sample->total += sample->shards[shard].total;
 }
 
+/* Takes a sum of magnitudes to about 2^30, which leaves room for rounding. */
+static float scale_for(double total) {
+    return (float)HBK_MIN(0x1p29 / hbk_power_of_two_near(total), 0x1p90);
+}
+
 /* The scale is known only once the rows are summed, but it is nearly always the last tree's. */
 hbk_status hbk_sample_draw(hbk_sample *sample, const hbk_sampling *sampling, hbk_error *error) {
     drawing self = {sample, sampling};
@@ -169,8 +174,8 @@ hbk_status hbk_sample_draw(hbk_sample *sample, const hbk_sampling *sampling, hbk
         whole.share = 1;
         return hbk_sample_draw(sample, &whole, error);
     }
-    const float hessian = hbk_scale_for(sample->moments.hessian);
-    const float gradient = sampling->classes ? hessian : hbk_scale_for(sample->moments.magnitude);
+    const float hessian = scale_for(sample->moments.hessian);
+    const float gradient = sampling->classes ? hessian : scale_for(sample->moments.magnitude);
     if (gradient == sample->scale.gradient && hessian == sample->scale.hessian)
         return HBK_OK;
     sample->scale = (hbk_pair_scale){gradient, hessian};

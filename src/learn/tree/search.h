@@ -21,7 +21,10 @@ typedef struct hbk_growth {
     double level_smoothing;   /* in rows */
     const int8_t *directions; /* for each feature: 1 rising, -1 falling or 0 */
     size_t classes;           /* of a multiclass forest */
-    const float *targets;     /* of a forest: a node whose rows all have the same is a leaf */
+
+    /* Of a forest, for each row of the table. A node whose rows all have the same is a leaf. */
+    const double *targets;
+    double target_unit; /* of a regression forest: what its gradients were divided by */
 } hbk_growth;
 
 typedef struct hbk_search {
