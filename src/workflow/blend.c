@@ -11,6 +11,9 @@ enum {
 /* In units of log-likelihood. With little evidence it spreads the shares evenly. */
 static const double CONCENTRATION_PENALTY = 4;
 
+/* The share of the loss that may be given up for a smaller model. */
+static const double LEAST_GAIN = 0.001;
+
 /* A forest's votes can be unanimous, so this much of the classes' shares is mixed in. */
 static const double PRIOR_SHARE = 0.02;
 
@@ -23,35 +26,78 @@ static void mix(const hbk_truth *truth, const hbk_shortlist *shortlist, const do
             margins[i] += shares[trial] * shortlist->trials[trial].margins[i];
 }
 
+typedef struct blender {
+    const hbk_truth *truth;
+    const hbk_shortlist *shortlist;
+    double rows; /* effective */
+    double *margins;
+    double picks[HBK_MOST_MEMBERS]; /* the shares, up to a factor */
+} blender;
+
+static void shares_of(const blender *blend, double *shares) {
+    double total = 0;
+    for (size_t trial = 0; trial < blend->shortlist->count; trial++)
+        total += blend->picks[trial];
+    for (size_t trial = 0; trial < blend->shortlist->count; trial++)
+        shares[trial] = blend->picks[trial] / total;
+}
+
+/* The negative log-likelihood of a row, on average, with its part of the penalty. */
+static double cost_of(const blender *blend) {
+    double shares[HBK_MOST_MEMBERS], concentration = 0;
+    shares_of(blend, shares);
+    for (size_t trial = 0; trial < blend->shortlist->count; trial++)
+        concentration += shares[trial] * shares[trial];
+    mix(blend->truth, blend->shortlist, shares, blend->margins);
+    const double loss =
+        hbk_mean_loss(blend->truth, blend->shortlist->trials[0].folds[0].link, blend->margins);
+    return (blend->truth->task == HBK_REGRESSION ? log(loss) / 2 : loss) +
+           CONCENTRATION_PENALTY * concentration / blend->rows;
+}
+
 /* Forward selection with replacement (Caruana et al. 2004). */
+static void pick_one(blender *blend) {
+    size_t best = 0;
+    double least = INFINITY;
+    for (size_t trial = 0; trial < blend->shortlist->count; trial++) {
+        blend->picks[trial]++;
+        const double cost = cost_of(blend);
+        blend->picks[trial]--;
+        if (cost < least) {
+            least = cost;
+            best = trial;
+        }
+    }
+    blend->picks[best]++;
+}
+
+/* Every member slows scoring as much as the leading one does, so it has to earn its place. */
+static void drop_idle_members(blender *blend) {
+    const double cost = cost_of(blend);
+    const double most = cost + LEAST_GAIN * (blend->truth->task == HBK_REGRESSION ? 1 : cost);
+    double left = SHARE_STEPS;
+    for (int size = 1; size < SHARE_STEPS / 2; size++) {
+        for (size_t trial = 0; trial < blend->shortlist->count; trial++) {
+            if (blend->picks[trial] != size || left == size)
+                continue;
+            blend->picks[trial] = 0;
+            if (cost_of(blend) > most)
+                blend->picks[trial] = size;
+            else
+                left -= size;
+        }
+    }
+}
+
 hbk_status hbk_choose_shares(const hbk_truth *truth, const hbk_shortlist *shortlist,
                              hbk_arena *arena, double shares[HBK_MOST_MEMBERS], hbk_error *error) {
-    const hbk_link link = shortlist->trials[0].folds[0].link;
-    const double rows = hbk_truth_effective_rows(truth);
-    double *margins, picks[HBK_MOST_MEMBERS] = {0};
-    HBK_TRY(HBK_NEW_UNSET(arena, margins, truth->rows * truth->outputs, error));
-    for (int step = 1; step <= SHARE_STEPS; step++) {
-        size_t best = 0;
-        double least = INFINITY;
-        for (size_t pick = 0; pick < shortlist->count; pick++) {
-            double cost = 0;
-            for (size_t trial = 0; trial < shortlist->count; trial++) {
-                shares[trial] = (picks[trial] + (trial == pick)) / step;
-                cost += CONCENTRATION_PENALTY * shares[trial] * shares[trial];
-            }
-            mix(truth, shortlist, shares, margins);
-            const double loss = hbk_mean_loss(truth, link, margins);
-            cost += rows * (truth->task == HBK_REGRESSION ? log(loss) / 2 : loss);
-            if (cost < least) {
-                least = cost;
-                best = pick;
-            }
-        }
-        picks[best]++;
-    }
-    for (size_t trial = 0; trial < shortlist->count; trial++)
-        shares[trial] = picks[trial] / SHARE_STEPS;
-    hbk_arena_release(arena, margins);
+    blender blend = {truth, shortlist, hbk_truth_effective_rows(truth)};
+    HBK_TRY(HBK_NEW_UNSET(arena, blend.margins, truth->rows * truth->outputs, error));
+    for (int step = 0; step < SHARE_STEPS; step++)
+        pick_one(&blend);
+    drop_idle_members(&blend);
+    shares_of(&blend, shares);
+    hbk_arena_release(arena, blend.margins);
     return HBK_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "workflow/tune.h"
 
-/* Sets a share for each trial, in tenths that add up to 1. The trials have one link. */
+/* Sets a share for each trial, so that they add up to 1. The trials have one link. */
 HBK_MUST_USE hbk_status hbk_choose_shares(const hbk_truth *truth, const hbk_shortlist *shortlist,
                                           hbk_arena *arena, double shares[HBK_MOST_MEMBERS],
                                           hbk_error *error);

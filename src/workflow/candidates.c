@@ -4,34 +4,48 @@
 
 /* Trees that err in different ways, so that their blend is better than any one of them. */
 static const struct shape {
-    double max_depth, min_leaf, row_share, column_share, l2, pace;
+    double max_depth, noise, split_share, row_share;
+    double pace;      /* times the learning rate */
+    double most_work; /* past which it is not worth its time */
 } SHAPES[] = {
-    {10, 10, 0.8, 0.4, 3, 1},
-    {6, 5, 0.7, 0.7, 3, 1},
-    {3, 10, 0.6, 0.5, 3, 1.5},
+    {6, 0.4, 0.5, 1, 1, INFINITY}, /* all-round */
+    {4, 0, 1, 1, 1.5, 2e6},        /* for sharp thresholds */
+    {3, 1, 0.5, 0.6, 1.5, 1e5},    /* for noisy labels and additive effects */
+    {9, 1, 0.3, 0.8, 1, 2e4},      /* for many weak interactions */
 };
 
 enum {
-    MOST_ROUNDS = 2000,
+    NARROW_TABLE = 30,
+    MOST_ROUNDS = 1500,
+    MOST_ROUNDS_WITH_MUCH_WORK = 600,
+    MUCH_WORK = 100000,
     UNVALIDATED_ROUNDS = 100
 };
 
-/* Small steps are best, and affordable while rows are few. */
-static double learning_rate_for(hbk_problem_size size) {
-    return fmin(fmax(0.04 * pow((double)(size.rows * size.outputs) / 5000, 0.3), 0.04), 0.2);
+double hbk_problem_work(hbk_problem_size size) {
+    return (double)(size.rows * size.outputs) * fmax(1, (double)size.features / NARROW_TABLE);
 }
 
-static hbk_learner boosted(const hbk_plan *plan, const struct shape *shape, hbk_problem_size size,
+/* Small steps are best, and affordable while there is little work. */
+static double learning_rate_for(double work) {
+    return fmin(fmax(0.04 * pow(work / 5000, 0.3), 0.04), 0.2);
+}
+
+static hbk_learner boosted(const hbk_plan *plan, const struct shape *shape, double work,
                            bool validated) {
     hbk_learner learner = plan->learner;
     hbk_learner_suggest(&learner, "max_depth", shape->max_depth);
-    hbk_learner_suggest(&learner, "min_leaf", fmin(shape->min_leaf, ceil((double)size.rows / 50)));
+    hbk_learner_suggest(&learner, "noise", shape->noise);
+    hbk_learner_suggest(&learner, "split_share", shape->split_share);
     hbk_learner_suggest(&learner, "row_share", shape->row_share);
-    hbk_learner_suggest(&learner, "column_share", shape->column_share);
-    hbk_learner_suggest(&learner, "l2", shape->l2);
-    hbk_learner_suggest(&learner, "learning_rate", shape->pace * learning_rate_for(size));
-    hbk_learner_suggest(&learner, "patience", fmin(ceil(2 / learner.boost.learning_rate), 200));
-    hbk_learner_suggest(&learner, "trees", validated ? MOST_ROUNDS : UNVALIDATED_ROUNDS);
+    hbk_learner_suggest(&learner, "learning_rate",
+                        round(100 * shape->pace * learning_rate_for(work)) / 100);
+    hbk_learner_suggest(&learner, "patience",
+                        fmin(fmax(ceil(2 / learner.boost.learning_rate), 20), 200));
+    hbk_learner_suggest(&learner, "trees",
+                        !validated         ? UNVALIDATED_ROUNDS
+                        : work > MUCH_WORK ? MOST_ROUNDS_WITH_MUCH_WORK
+                                           : MOST_ROUNDS);
     return learner;
 }
 
@@ -49,11 +63,13 @@ size_t hbk_first_candidates(const hbk_plan *plan, hbk_problem_size size, bool va
         return 1;
     }
     size_t count = 0;
-    for (; count < HBK_COUNT(SHAPES); count++)
-        candidates[count] = boosted(plan, &SHAPES[count], size, validated);
+    const double work = hbk_problem_work(size);
+    for (const struct shape *shape = SHAPES; shape < SHAPES + HBK_COUNT(SHAPES); shape++)
+        if (work <= shape->most_work)
+            candidates[count++] = boosted(plan, shape, work, validated);
     if (linear_can_join(&plan->learner.boost)) {
         candidates[count] = hbk_learner_of(HBK_LEARNER_LINEAR);
-        hbk_learner_suggest(&candidates[count++], "l2", 3);
+        hbk_learner_suggest(&candidates[count++], "l2", 1);
     }
     return count;
 }
@@ -68,12 +84,13 @@ typedef struct range {
 
 static const range RANGES[] = {
     {HBK_LEARNER_FOREST, "split_features", 1, 0}, {HBK_LEARNER_FOREST, "min_leaf", 1, 30},
-    {HBK_LEARNER_FOREST, "max_depth", 8, 40},     {HBK_LEARNER_BOOST, "learning_rate", 0.02, 0.2},
-    {HBK_LEARNER_BOOST, "max_depth", 1.5, 12},    {HBK_LEARNER_BOOST, "min_leaf", 1, 100},
-    {HBK_LEARNER_BOOST, "row_share", 0.4, 1},     {HBK_LEARNER_BOOST, "column_share", 0.2, 1},
-    {HBK_LEARNER_BOOST, "l2", 0.1, 100},          {HBK_LEARNER_BOOST, "l1", 0.05, 5, 0.6},
-    {HBK_LEARNER_LINEAR, "l2", 0.001, 1000},      {HBK_LEARNER_LINEAR, "l1", 0.01, 30, 0.5},
-    {HBK_LEARNER_POLYNOMIAL, "degree", 1, 9},     {HBK_LEARNER_POLYNOMIAL, "l2", 0.001, 1000},
+    {HBK_LEARNER_FOREST, "max_depth", 8, 40},     {HBK_LEARNER_BOOST, "learning_rate", 0.03, 0.2},
+    {HBK_LEARNER_BOOST, "max_depth", 2, 10},      {HBK_LEARNER_BOOST, "min_leaf", 1, 50},
+    {HBK_LEARNER_BOOST, "row_share", 0.5, 1},     {HBK_LEARNER_BOOST, "split_share", 0.2, 1},
+    {HBK_LEARNER_BOOST, "noise", 0.1, 2, 0.25},   {HBK_LEARNER_BOOST, "shrinkage", 3, 200, 0.2},
+    {HBK_LEARNER_BOOST, "l2", 0.01, 30},          {HBK_LEARNER_LINEAR, "l2", 0.001, 1000},
+    {HBK_LEARNER_LINEAR, "l1", 0.01, 30, 0.5},    {HBK_LEARNER_POLYNOMIAL, "degree", 1, 9},
+    {HBK_LEARNER_POLYNOMIAL, "l2", 0.001, 1000},
 };
 
 /* Of a nearby draw, as a share of the range. */
@@ -97,7 +114,7 @@ static double draw(const range *within, hbk_problem_size size, double near, hbk_
         most = fmin(most, highest_degree(size.features));
     const double span = log(most / within->least);
     if (near == 0 || (isnan(near) && hbk_random_uniform(random) < within->zero_share))
-        return within->zero_share > 0 ? 0 : within->least;
+        return 0;
     const double value = isnan(near) ? within->least * exp(span * hbk_random_uniform(random))
                                      : near * exp(span * NEARBY_SPREAD * hbk_random_normal(random));
     const double bounded = fmin(fmax(value, within->least), most);

@@ -10,6 +10,9 @@ typedef struct hbk_problem_size {
     size_t rows, features, outputs;
 } hbk_problem_size;
 
+/* What a round of boosting costs, in rows of a narrow table. Effort shrinks as it grows. */
+double hbk_problem_work(hbk_problem_size size);
+
 /* What a plan starts from: its one learner, or the few that `auto` blends. Returns how many. Their
  * number of trees is a limit for early stopping, unless `validated` is false. */
 size_t hbk_first_candidates(const hbk_plan *plan, hbk_problem_size size, bool validated,

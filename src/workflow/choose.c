@@ -8,10 +8,15 @@ enum {
     LEAST_ROWS_TO_VALIDATE = 20,
     MOST_VALIDATION_ROWS = 100000,
     MOST_FOLDS_BY_TIME = 3, /* the earlier folds train on too few rows to be like the final fit */
-    FOLD_BUDGET = 50000,    /* folds times rows times outputs */
+    FOLD_BUDGET = 100000,   /* folds times work */
 };
 
 static const double VALIDATION_SHARE = 0.2, SCOUT_SHARE = 0.25;
+
+static hbk_problem_size size_of(const hbk_examples *examples, hbk_subset rows) {
+    return (hbk_problem_size){rows.count, examples->columns.column_count,
+                              hbk_dataset_outputs(&examples->data)};
+}
 
 hbk_status hbk_validation_folds(const hbk_job *job, const hbk_examples *examples, hbk_subset rows,
                                 hbk_fold folds[HBK_MOST_VALIDATION_FOLDS], size_t *count,
@@ -20,7 +25,7 @@ hbk_status hbk_validation_folds(const hbk_job *job, const hbk_examples *examples
     if (rows.count < LEAST_ROWS_TO_VALIDATE)
         return HBK_OK;
     const size_t most = examples->rules.times ? MOST_FOLDS_BY_TIME : HBK_MOST_VALIDATION_FOLDS;
-    const size_t affordable = FOLD_BUDGET / (rows.count * hbk_dataset_outputs(&examples->data));
+    const size_t affordable = (size_t)(FOLD_BUDGET / hbk_problem_work(size_of(examples, rows)));
     const double share = fmin(VALIDATION_SHARE, MOST_VALIDATION_ROWS / (double)rows.count);
     for (size_t parts = affordable > 1 ? HBK_MOST_VALIDATION_FOLDS : 1; parts > 0; parts--) {
         hbk_fold all[HBK_MOST_VALIDATION_FOLDS];
@@ -137,8 +142,7 @@ static hbk_status choose_within(const hbk_job *job, const hbk_examples *examples
     size_t fold_count;
     HBK_TRY(hbk_rows_with_weight(&examples->data, rows, job->arena, &rows, error));
     HBK_TRY(hbk_validation_folds(job, examples, rows, folds, &fold_count, error));
-    hbk_problem_size size = {rows.count, examples->columns.column_count,
-                             hbk_dataset_outputs(&examples->data)};
+    hbk_problem_size size = size_of(examples, rows);
     if (fold_count == 0) {
         choose_blindly(plan, size, &choice->recipe);
         return HBK_OK;
