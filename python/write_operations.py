@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 HEAD = '''"""The operations. The build writes this file from the library's declarations."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Literal
@@ -28,7 +30,7 @@ ANNOTATIONS = {
     "number": "float",
     "duration": "str | timedelta",
     "list": "Scalar | Iterable[Scalar]",
-    "repeated": "str | Iterable[str] | Mapping[str, object]",
+    "repeated": "Scalar | Iterable[Scalar] | Mapping[str, object]",
 }
 
 
@@ -56,7 +58,9 @@ def annotation(option: Option) -> str:
         return " | ".join(dict.fromkeys(known.get(kind, "Data | ModelLike") for kind in kinds))
     if option.type != "text":
         return ANNOTATIONS[option.type]
-    return "Column" if "COL" in kinds else "Scalar | FilePath"
+    if "COL" in kinds:
+        return "Column"
+    return "FilePath" if {"FILE", "MODEL", "LOG", "POLICY"} >= set(kinds) else "Scalar"
 
 
 def default(option: Option) -> object:

@@ -32,11 +32,6 @@ void let_go(holdings *held) {
     }
 }
 
-static const char *text_of(PyObject *object) {
-    const char *text;
-    return PyArg_Parse(object, "s", &text) ? text : NULL;
-}
-
 bool hold_texts(holdings *held, PyObject *tuple, const char *const **texts, size_t *count) {
     *texts = NULL;
     *count = 0;
@@ -47,7 +42,7 @@ bool hold_texts(holdings *held, PyObject *tuple, const char *const **texts, size
     if (!found)
         return false;
     for (Py_ssize_t i = 0; i < size; i++)
-        if (!(found[i] = text_of(PyTuple_GetItem(tuple, i))))
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "z", &found[i]))
             return false;
     *texts = found;
     *count = (size_t)size;

@@ -29,7 +29,7 @@ void *hold_memory(holdings *held, size_t count, size_t size);
 const Py_buffer *hold_buffer(holdings *held, PyObject *object, int flags);
 void let_go(holdings *held);
 
-/* From a tuple of str; None gives NULL and a count of 0. */
+/* From a tuple of str or None. In place of the tuple, None gives NULL and a count of 0. */
 bool hold_texts(holdings *held, PyObject *tuple, const char *const **texts, size_t *count);
 
 /* A stretch of C that runs without the GIL, on a context of its own, and that Ctrl-C cancels. */

@@ -95,12 +95,13 @@ static reading read_numbers(const model_object *self, PyObject *row, size_t coun
     return outcome;
 }
 
-/* A new reference to the cell as a file would hold it; `number` is its value if it is no text. */
+/* A new reference to the cell as a file would hold it, or to None if it is missing. `number` is its
+ * value if it is no text. */
 static PyObject *spell(const model_object *self, PyObject *cell, size_t index, double number) {
     if (PyUnicode_CheckExact(cell))
         return Py_NewRef(cell);
     if (isnan(number))
-        return PyUnicode_FromString("");
+        return Py_NewRef(Py_None);
     PyObject *plain = PyFloat_Check(cell) || is_number_column(self, index)
                           ? PyFloat_FromDouble(number)
                           : Py_NewRef(cell);

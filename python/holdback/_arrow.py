@@ -64,10 +64,10 @@ def _from_objects(cells: list[Any]) -> Array:
         cells = [plain_cell(cell) for cell in cells]
         if all(c is None or type(c) is float or (type(c) is int and abs(c) < 2**53) for c in cells):
             return _from_numpy(np.array(cells, dtype=np.float64))
-        return _from_objects([spell(cell) for cell in cells])
+        return _from_objects([c if isinstance(c, str) else spell(c) or None for c in cells])
     offsets = np.frombuffer(packed[0], np.int64)
     buffers: list[NDArray[Any]] = [offsets, np.frombuffer(packed[1], np.uint8)]
-    return _over("U", len(cells), buffers, offsets[1:] == offsets[:-1])
+    return _over("U", len(cells), buffers, np.frombuffer(packed[2], np.bool_))
 
 
 def _from_numpy(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Array:

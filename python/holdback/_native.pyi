@@ -59,8 +59,8 @@ def model_from_blueprint(
 ) -> Model: ...
 def import_stream(capsule: object, /) -> list[_Batch]: ...
 def export_stream(batches: tuple[_Batch, ...], /) -> object: ...
-def pack_texts(cells: list[Any], /) -> tuple[bytes, bytes] | None:
-    """Offsets and UTF-8; None if a cell is neither text nor missing."""
+def pack_texts(cells: list[Any], /) -> tuple[bytes, bytes, bytes] | None:
+    """Offsets, UTF-8 and flags for missing; None if a cell is neither text nor missing."""
 
 def bootstrap(
     function: Callable[[bytes], bytes],

@@ -50,6 +50,7 @@ class _Estimator(BaseEstimator):
     settings: Mapping[str, object] | None
     random_state: Any
     n_jobs: int | None
+    _columns: tuple[str, ...]  # of the frame that it was fitted to; empty for an array
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -65,10 +66,11 @@ class _Estimator(BaseEstimator):
         if not hasattr(X, "columns"):
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return X
+        # What was fitted to an array takes a frame's columns in order.
+        return X if reset or self._columns else np.asarray(X)
 
     def _names(self) -> tuple[str, ...]:
-        """For an array's columns. A frame whose names are no strings keeps them too."""
+        """For the columns of an array."""
         return self._columns or tuple(f"c{i + 1}" for i in range(self.n_features_in_))
 
     def _train(self, X: Any, y: NDArray[Any], sample_weight: Any, task: str) -> None:

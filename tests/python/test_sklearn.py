@@ -102,3 +102,13 @@ def test_shap_plots_an_explanation(customers, churn_model):
     shap.plots.beeswarm(explanation, show=False)
     with pytest.raises(ValueError, match="all=True"):
         holdback.explain(churn_model, rows).to_shap()
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+def test_arrays_and_frames_may_be_mixed(customers):
+    frame = customers[["spend", "calls"]].assign(constant=1)
+    for fitted, scored in (frame, frame.to_numpy()), (frame.to_numpy(), frame):
+        estimator = ForestClassifier(trees=5).fit(fitted, customers.churn)
+        np.testing.assert_array_equal(
+            estimator.predict_proba(scored), estimator.predict_proba(fitted)
+        )
