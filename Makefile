@@ -8,9 +8,9 @@ PYTHON := $(VENV)/bin/python
 BENCH_PYTHON := build/bench/venv/bin/python
 CONFIGURE := cmake -S . --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)
 COMPILE = cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
-DEVELOPMENT = -DHOLDBACK_TESTS=ON
+DEVELOPMENT := -DHOLDBACK_TESTS=ON -DHOLDBACK_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
 
-.PHONY: all demo test lint sanitize bench quality coverage install clean development
+.PHONY: all demo test lint sanitize bench quality coverage wheel install clean development
 .NOTPARALLEL:
 
 all:
@@ -41,11 +41,14 @@ bench: development build/bench/venv/ready
 	PYTHONPATH=build/python $(BENCH_PYTHON) bench/speed.py $(ROWS)
 
 quality: development build/bench/venv/ready
-	$(BENCH_PYTHON) bench/quality.py
+	PYTHONPATH=build/python $(BENCH_PYTHON) bench/quality.py
 
 coverage: development
 	build/bench/bench_coverage
 	build/bench/bench_coverage_estimate
+
+wheel: $(VENV)/ready
+	scripts/build-wheel $(VENV)/bin
 
 install: all
 	cmake --install $(BUILD)
