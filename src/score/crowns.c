@@ -107,7 +107,7 @@ static hbk_test test_of(const hbk_coder *coder, uint64_t key) {
 static void add_split(const hbk_engine *engine, const outline *chosen, const member *at,
                       hbk_place place, asked *all) {
     if (place >= 0) {
-        all->keys[all->count] = key_of(&engine->splits[place]);
+        all->keys[all->count] = key_of(&engine->splits[place / HBK_SPLIT_WORDS]);
         all->order[all->count++] = (uint32_t)all->split_count;
     }
     all->splits[all->split_count++] =
@@ -134,11 +134,18 @@ static hbk_status add_crown(hbk_engine *engine, size_t index, const hbk_place *p
     hbk_place *exits;
     HBK_TRY(HBK_NEW(&engine->arena, exits, 1U << crown->exit_bits, error));
     crown->exits = exits;
-    for (const member *at = chosen.members; at < chosen.members + chosen.count; at++)
-        if (at->left)
-            add_split(engine, &chosen, at, places[at->node], all);
-        else
+    /* Level by level, so that a split seldom waits for the one just before it. */
+    uint32_t queue[HBK_COUNT(chosen.members)] = {0};
+    for (uint32_t taken = 0, queued = 1; taken < queued; taken++) {
+        const member *at = &chosen.members[queue[taken]];
+        if (!at->left) {
             exits[hbk_gray_code(at->first_exit)] = places[at->node];
+            continue;
+        }
+        add_split(engine, &chosen, at, places[at->node], all);
+        queue[queued++] = at->left;
+        queue[queued++] = at->left + 1;
+    }
     if (chosen.count < tree->node_count || engine->trees.leaf_width > 1)
         return HBK_OK;
     for (size_t exit = 0; exit <= crown->split_count; exit++)

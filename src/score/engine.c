@@ -83,7 +83,7 @@ static hbk_status place_nodes(builder *build, hbk_error *error) {
                 *place++ = ~leaf_count++;
             } else {
                 HBK_TRY(note_split(build, &nodes[i], &engine->splits[split_count], error));
-                *place++ = split_count++;
+                *place++ = split_count++ * HBK_SPLIT_WORDS;
             }
         }
     }
@@ -194,7 +194,7 @@ static void write_splits(builder *build) {
         for (size_t i = 0; i < engine->trees.trees[tree].node_count; i++) {
             if (places[i] < 0)
                 continue;
-            hbk_split *split = &engine->splits[places[i]];
+            hbk_split *split = &engine->splits[places[i] / HBK_SPLIT_WORDS];
             memcpy(split->next, places + nodes[i].left, sizeof split->next);
             if (nodes[i].flags & HBK_NODE_CATEGORY)
                 write_set_test(build, &nodes[i], split);
@@ -209,7 +209,7 @@ static hbk_status lay_out(builder *build, bool *fits, hbk_error *error) {
     hbk_engine *engine = build->engine;
     hbk_arena *arena = &engine->arena;
     count_nodes(build);
-    *fits = build->node_count <= INT32_MAX;
+    *fits = build->node_count <= INT32_MAX / HBK_SPLIT_WORDS;
     if (!*fits)
         return HBK_OK;
     HBK_TRY(HBK_NEW(&build->scratch, build->uses, build->feature_count, error));

@@ -49,7 +49,8 @@ typedef union hbk_test {
     uint32_t set;
 } hbk_test;
 
-/* An index into `splits` or, if negative, the complement of one into `leaves`. */
+/* Where a split starts in `splits`, counted in words, which is how a processor can address it in
+ * one step; or, if negative, the complement of an index into `leaves`. */
 typedef int32_t hbk_place;
 
 #define HBK_SPLIT_ON_SET 0x80000000U
@@ -59,6 +60,10 @@ typedef struct hbk_split {
     hbk_test test;
     hbk_place next[2];
 } hbk_split;
+
+enum {
+    HBK_SPLIT_WORDS = sizeof(hbk_split) / sizeof(uint32_t)
+};
 
 typedef union hbk_leaf {
     double value;
@@ -74,7 +79,7 @@ typedef struct hbk_crown_split {
 typedef struct hbk_crown {
     uint32_t split_count;
     uint32_t exit_bits;
-    const hbk_crown_split *splits; /* parents first; in a full tree, level by level */
+    const hbk_crown_split *splits; /* level by level */
     const uint32_t *questions;     /* each split's */
 
     /* By an exit's Gray code. `values` is NULL unless every exit is a leaf with one value. */

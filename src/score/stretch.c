@@ -6,7 +6,7 @@
 enum {
     CACHE_BYTES = 512 << 10, /* what may be hoped to stay in a core's own cache */
     MOST_EXIT_BYTES = 4 << 20,
-    MOST_BLOCKS = 16,
+    MOST_BLOCKS = 8,
 };
 
 static size_t codes_in_block(const hbk_engine *engine) {
@@ -90,9 +90,23 @@ static void prefetch_tree(const hbk_engine *engine, size_t tree, size_t block, s
     const size_t splits = engine->trees.trees[tree].node_count / 2;
     if (splits < HBK_MOST_EXITS || splits * sizeof(hbk_split) > CACHE_BYTES)
         return;
-    const size_t first = (size_t)engine->roots[tree];
+    const size_t first = (size_t)engine->roots[tree] / HBK_SPLIT_WORDS;
     prefetch_share(engine->splits + first, splits * sizeof(hbk_split), block, blocks);
     prefetch_share(engine->leaves + first + tree, splits * sizeof(hbk_leaf), block, blocks);
+}
+
+static void add_tree_by_tree(const hbk_stretch *stretch, size_t rows, size_t blocks,
+                             double *margins) {
+    const hbk_engine *engine = stretch->engine;
+    const uint8_t *exits = stretch->exits;
+    for (size_t tree = 0; tree < engine->trees.count; tree++)
+        for (size_t block = 0; block < blocks; block++, exits += HBK_BLOCK_ROWS) {
+            if (tree + 1 < engine->trees.count) {
+                prefetch_tree(engine, tree + 1, block, blocks);
+                prefetch_share(exits + HBK_BLOCK_ROWS, HBK_BLOCK_ROWS, 0, 1);
+            }
+            add_tree(stretch, tree, block, rows, exits, margins);
+        }
 }
 
 static void add_trees(const hbk_stretch *stretch, const hbk_table *features, double *margins) {
@@ -112,13 +126,8 @@ static void add_trees(const hbk_stretch *stretch, const hbk_table *features, dou
                 add_tree(stretch, tree, 0, rows, exits, margins);
         }
     }
-    for (size_t tree = 0; blocks > 1 && tree < engine->trees.count; tree++)
-        for (size_t block = 0; block < blocks; block++) {
-            if (tree + 1 < engine->trees.count)
-                prefetch_tree(engine, tree + 1, block, blocks);
-            add_tree(stretch, tree, block, rows,
-                     stretch->exits + tree * exits_of_tree + block * HBK_BLOCK_ROWS, margins);
-        }
+    if (blocks > 1)
+        add_tree_by_tree(stretch, rows, blocks, margins);
 }
 
 void hbk_stretch_add(const hbk_stretch *stretch, const hbk_table *features, double *margins) {

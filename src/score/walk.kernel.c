@@ -10,15 +10,18 @@ enum {
     TREES_IN_STEP = 8 /* whose places fit in registers */
 };
 
-HBK_INLINE hbk_place step(const hbk_split *split, const uint32_t *sets, const uint16_t *codes) {
+HBK_INLINE hbk_place step(const hbk_split *splits, const uint32_t *sets, size_t place,
+                          const uint16_t *codes) {
+    const hbk_place *words = (const hbk_place *)splits;
+    const hbk_split *split = (const hbk_split *)(words + place);
     const uint32_t code = codes[sets ? split->codes & ~HBK_SPLIT_ON_SET : split->codes];
-    uint32_t right = (uint16_t)(code - split->test.low) > split->test.span;
+    size_t right = (uint16_t)(code - split->test.low) > split->test.span;
     if (sets) {
         const uint32_t on_set = (uint32_t)((int32_t)split->codes >> 31);
         const uint32_t in_set = sets[(split->test.set & on_set) + code / 32] >> code % 32 & 1;
         right ^= (right ^ in_set) & on_set;
     }
-    return split->next[right];
+    return (words + offsetof(hbk_split, next) / sizeof *words)[place + right];
 }
 
 /* Walk i starts at `places[i]`, and reads the codes at `codes` + i * `spacing`. */
@@ -34,7 +37,7 @@ HBK_INLINE void walk(const hbk_split *splits, const uint32_t *sets, const uint16
         for (size_t i = 0; i < count; i++) {
             const size_t which = going[i];
             reached[i] = places[which] =
-                step(&splits[(uint32_t)places[which]], sets, codes + which * spacing);
+                step(splits, sets, (uint32_t)places[which], codes + which * spacing);
         }
         count = hbk_keep_not_negative(going, reached, count, going);
     }
@@ -117,11 +120,11 @@ static void answer_row(const hbk_engine *engine, const hbk_row_room *room) {
     }
 }
 
-/* Nodes are numbered from 1 here, so that a child's number is its parent's and one more bit. */
-HBK_INLINE void descend_full(const hbk_engine *engine, const uint8_t *answers, size_t depth,
-                             size_t first, size_t count, double *values) {
+/* Finds the leaves of `count` trees from `first`. Nodes are numbered from 1 here, so that a child's
+ * number is its parent's and one more bit. */
+HBK_INLINE void descend_full(const hbk_crown *first, size_t count, const uint8_t *answers,
+                             size_t depth, double *values) {
     const size_t leaves = (size_t)1 << depth;
-    const hbk_crown *crown = &engine->crowns[first];
     size_t at[TREES_IN_STEP];
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
@@ -130,35 +133,47 @@ HBK_INLINE void descend_full(const hbk_engine *engine, const uint8_t *answers, s
     for (size_t level = 0; level < depth; level++)
 #pragma GCC unroll 8
         for (size_t i = 0; i < count; i++)
-            at[i] += at[i] + answers[crown->questions[i * (leaves - 1) + at[i] - 1]];
+            at[i] += at[i] + answers[first->questions[i * (leaves - 1) + at[i] - 1]];
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
-        values[i] = crown->values[i * leaves + hbk_gray_code(at[i] - leaves)];
+        values[i] = first->values[i * leaves + hbk_gray_code(at[i] - leaves)];
 }
 
-HBK_INLINE void add_full_trees(const hbk_engine *engine, const uint8_t *answers, size_t depth,
-                               double *margins) {
+HBK_INLINE void add_trees_of_depth(const hbk_engine *engine, const uint8_t *answers, size_t depth,
+                                   double *margins) {
     const hbk_tree *trees = engine->trees.trees;
     double values[TREES_IN_STEP];
     size_t first = 0;
     for (; first + TREES_IN_STEP <= engine->trees.count; first += TREES_IN_STEP) {
-        descend_full(engine, answers, depth, first, TREES_IN_STEP, values);
-        if (engine->one_output) {
-            double sum = *margins;
+        descend_full(&engine->crowns[first], TREES_IN_STEP, answers, depth, values);
 #pragma GCC unroll 8
-            for (size_t i = 0; i < TREES_IN_STEP; i++)
-                sum += values[i];
-            *margins = sum;
-        } else {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < TREES_IN_STEP; i++)
+        for (size_t i = 0; i < TREES_IN_STEP; i++)
+            if (engine->one_output)
+                *margins += values[i];
+            else
                 margins[trees[first + i].output] += values[i];
-        }
     }
     for (; first < engine->trees.count; first++) {
-        descend_full(engine, answers, depth, first, 1, values);
+        descend_full(&engine->crowns[first], 1, answers, depth, values);
         margins[trees[first].output] += *values;
     }
+}
+
+/* With a constant depth, each tree's place in the arrays needs no register. */
+static void add_full_trees(const hbk_engine *engine, const uint8_t *answers,
+                           double *restrict margins) {
+    if (engine->full_depth == 4)
+        add_trees_of_depth(engine, answers, 4, margins);
+    else if (engine->full_depth == 5)
+        add_trees_of_depth(engine, answers, 5, margins);
+    else if (engine->full_depth == 6)
+        add_trees_of_depth(engine, answers, 6, margins);
+    else if (engine->full_depth == 7)
+        add_trees_of_depth(engine, answers, 7, margins);
+    else if (engine->full_depth == 8)
+        add_trees_of_depth(engine, answers, 8, margins);
+    else
+        add_trees_of_depth(engine, answers, engine->full_depth, margins);
 }
 
 void HBK_KERNEL(hbk_walk_row)(const hbk_engine *engine, const hbk_row_room *room,
@@ -166,10 +181,7 @@ void HBK_KERNEL(hbk_walk_row)(const hbk_engine *engine, const hbk_row_room *room
     code_row(engine, room, features);
     if (engine->full_depth) {
         answer_row(engine, room);
-        if (engine->full_depth == 6)
-            add_full_trees(engine, room->answers, 6, margins);
-        else
-            add_full_trees(engine, room->answers, engine->full_depth, margins);
+        add_full_trees(engine, room->answers, margins);
         return;
     }
     for (size_t first = 0; first < engine->trees.count; first += MOST_WALKS) {

@@ -73,6 +73,15 @@ TEST(trees_of_every_crown_size) {
                 (model_shape){12, depth, ragged * 0.15, 5, 300, 2, 70, .seed = depth}, 600));
 }
 
+TEST(nearly_full_trees_are_padded) {
+    for (size_t classes = 0; classes <= 3; classes += 3) {
+        hbk_model *model = check_shape((model_shape){27, 6, 0.08, 4, 300, 2, 200, classes}, 600);
+        assert_int_equal(engine_of(model)->full_depth, 6);
+        assert_true(engine_of(model)->split_count < 27 * 63UL);
+        hbk_model_free(model);
+    }
+}
+
 TEST(any_number_of_rows) {
     const size_t counts[] = {0, 1, 7, 8, 31, 33, 511, 512, 513, 1024, 1500};
     for (size_t i = 0; i < HBK_COUNT(counts); i++)
@@ -136,6 +145,7 @@ TEST(a_few_rows_build_no_engine) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trees_of_every_crown_size),
+        cmocka_unit_test(nearly_full_trees_are_padded),
         cmocka_unit_test(any_number_of_rows),
         cmocka_unit_test(large_trees_go_in_stretches),
         cmocka_unit_test(chains_of_depth_1000),
