@@ -1,5 +1,6 @@
 #include "score/score.h"
 
+#include "score/row.h"
 #include "score/stretch.h"
 
 enum {
@@ -9,13 +10,14 @@ enum {
      * one whatever its size. */
     ROWS_OF_A_STREAM = 256,
     /* With fewer rows than this, a block is mostly padding. */
-    FEWEST_BLOCK_ROWS = 8,
+    FEWEST_BLOCK_ROWS = 32,
 };
 
 typedef struct worker_room {
     hbk_arena arena;
     hbk_stretch stretch;
     hbk_column *columns;
+    hbk_row_walker walker;
     double *row;
 } worker_room;
 
@@ -27,6 +29,7 @@ typedef struct scoring {
     double *scores;
 
     const hbk_engine *engine; /* NULL for plain walks */
+    bool by_rows;
     hbk_isa isa;
     size_t blocks; /* in a task */
     worker_room *rooms;
@@ -35,21 +38,25 @@ typedef struct scoring {
 static hbk_status prepare_room(const scoring *work, worker_room *room, hbk_error *error) {
     const size_t columns = work->table->column_count;
     HBK_TRY(HBK_NEW_UNSET(&room->arena, room->columns, columns, error));
-    if (work->engine)
-        return hbk_stretch_new(work->engine, work->isa, work->predictor->outputs, work->blocks,
-                               &room->arena, &room->stretch, error);
-    return HBK_NEW_UNSET(&room->arena, room->row,
-                         work->featurizer ? work->featurizer->feature_count : columns, error);
+    if (work->by_rows) {
+        HBK_TRY(HBK_NEW_UNSET(&room->arena, room->row,
+                              work->featurizer ? work->featurizer->feature_count : columns, error));
+        return hbk_row_walker_new(work->predictor, work->engine, work->isa, &room->arena,
+                                  &room->walker, error);
+    }
+    return work->engine ? hbk_stretch_new(work->engine, work->isa, work->predictor->outputs,
+                                          work->blocks, &room->arena, &room->stretch, error)
+                        : HBK_OK;
 }
 
 static void find_margins(const scoring *work, const worker_room *room, const hbk_table *features,
                          double *margins) {
     const hbk_predictor *predictor = work->predictor;
     const size_t outputs = predictor->outputs;
-    if (!work->engine && predictor->trees.count) {
+    if (work->by_rows) {
         for (size_t row = 0; row < features->rows; row++) {
             hbk_features_row(features, row, room->row);
-            hbk_predictor_margins(predictor, room->row, margins + row * outputs);
+            hbk_row_margins(&room->walker, room->row, margins + row * outputs);
         }
         return;
     }
@@ -128,16 +135,15 @@ static hbk_status score(hbk_context *context, const hbk_model *keeper, scoring *
     if (rows == 0)
         return HBK_OK;
     hbk_engine *own = NULL;
-    if (trees->count && rows >= FEWEST_BLOCK_ROWS) {
-        const bool can_keep = keeper && keeper->arena.newest;
-        if (can_keep &&
-            (hbk_has_engine(keeper) || rows >= ROWS_OF_A_STREAM || engine_pays(trees, rows))) {
+    const bool pays = engine_pays(trees, rows);
+    if (trees->count && keeper && keeper->arena.newest) {
+        if (pays || rows >= ROWS_OF_A_STREAM || hbk_has_engine(keeper))
             HBK_TRY(hbk_engine_of(keeper, &work->engine, error));
-        } else if (engine_pays(trees, rows)) {
-            HBK_TRY(hbk_engine_new(trees, &own, error));
-            work->engine = own;
-        }
+    } else if (pays) {
+        HBK_TRY(hbk_engine_new(trees, &own, error));
+        work->engine = own;
     }
+    work->by_rows = trees->count && (!work->engine || rows < FEWEST_BLOCK_ROWS);
     const hbk_status status = share_rows(context, work, error);
     hbk_engine_free(own);
     return status;

@@ -4,20 +4,18 @@
 #include "io/cell.h"
 #include "io/memory_source.h"
 #include "score/feed.h"
+#include "score/row.h"
 #include "score/score.h"
-#include "score/walk.h"
 #include "table/canonical.h"
 
 #include <math.h>
 
 struct hbk_scorer {
     const hbk_model *model;
-    const hbk_engine *engine; /* NULL if the trees do not fit one */
-    hbk_isa isa;
     bool inputs_are_features;
     double *numbers, *features; /* one array if the inputs are the features */
     hbk_text *texts;
-    hbk_row_room room;
+    hbk_row_walker walker;
     hbk_arena arena;
 };
 
@@ -33,13 +31,12 @@ static hbk_status equip(hbk_scorer *scorer, hbk_error *error) {
     scorer->features = scorer->numbers;
     if (!scorer->inputs_are_features)
         HBK_TRY(HBK_NEW(&scorer->arena, scorer->features, featurizer->feature_count, error));
-    HBK_TRY(hbk_engine_of(scorer->model, &scorer->engine, error));
-    const size_t coders = scorer->engine ? scorer->engine->coder_count : 0;
-    HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.ranks, coders, error));
-    HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.codes, coders * HBK_CODES_STRIDE, error));
-    HBK_TRY(HBK_NEW_UNSET(&scorer->arena, scorer->room.answers,
-                          scorer->engine ? scorer->engine->question_count : 0, error));
-    return hbk_isa_choose(&scorer->isa, error);
+    const hbk_engine *engine;
+    hbk_isa isa;
+    HBK_TRY(hbk_isa_choose(&isa, error));
+    HBK_TRY(hbk_engine_of(scorer->model, &engine, error));
+    return hbk_row_walker_new(&scorer->model->predictor, engine, isa, &scorer->arena,
+                              &scorer->walker, error);
 }
 
 hbk_status hbk_scorer_new(const hbk_model *model, hbk_scorer **scorer, hbk_error *error) {
@@ -62,17 +59,9 @@ void hbk_scorer_free(hbk_scorer *scorer) {
 /* Scores the scorer's `numbers`, and `texts` unless that is NULL. */
 static void score_row(const hbk_scorer *scorer, const hbk_text *texts, hbk_scale scale,
                       double *scores) {
-    const hbk_predictor *predictor = &scorer->model->predictor;
-    const double *features = scorer->features;
     if (!scorer->inputs_are_features)
         hbk_featurize_row(&scorer->model->featurizer, scorer->numbers, texts, scorer->features);
-    if (scorer->engine) {
-        memcpy(scores, predictor->base, predictor->outputs * sizeof *scores);
-        HBK_CHOOSE(scorer->isa, hbk_walk_row)(scorer->engine, &scorer->room, features, scores);
-        hbk_linear_add_row(&predictor->linear, features, scores);
-    } else {
-        hbk_predictor_margins(predictor, features, scores);
-    }
+    hbk_row_margins(&scorer->walker, scorer->features, scores);
     if (scale == HBK_SCALE_SCORE)
         hbk_model_respond(scorer->model, 1, scores);
 }

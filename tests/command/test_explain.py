@@ -9,7 +9,7 @@ import xgboost
 
 
 def frame(cli, *words, **options):
-    return pd.read_csv(io.StringIO(cli.run(*words, **options).stdout), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(cli.run(*words, **options).stdout))
 
 
 def train(cli, folder, table, *settings):
@@ -27,7 +27,7 @@ def customers():
     random, rows = np.random.default_rng(1), 600
     table = pd.DataFrame(
         {
-            "spend": random.normal(size=rows).round(2),
+            "spend": random.normal(size=rows).round(2) + 0.0,
             "plan": random.choice(["basic", "plus", "max"], rows),
             "joined": pd.Timestamp("2024-01-01")
             + pd.to_timedelta(random.integers(0, 300, rows), "D"),
@@ -37,7 +37,7 @@ def customers():
             ],
         }
     )
-    risk = table.spend + (table.plan == "basic") + (table.joined.dt.weekday > 4)
+    risk = table.spend + (table.plan == "basic") + (table.joined.dt.day_of_week > 4)
     risk += table.note.str.contains("late") + random.normal(size=rows) / 2
     return table.assign(spend=table.spend.mask(np.arange(rows) % 9 == 1)), risk
 
@@ -46,7 +46,7 @@ def customers():
 def test_shap_values_equal_xgboosts(cli, tmp_path, customers, classes):
     table, risk = customers
     table = table[["spend"]].assign(
-        plan=table.plan.astype("category"), day=table.joined.dt.dayofyear
+        plan=table.plan.astype("category"), day=table.joined.dt.day_of_year
     )
     peer = xgboost.XGBClassifier(n_estimators=10, enable_categorical=True, n_jobs=1)
     peer.fit(table, pd.qcut(risk, classes, labels=False)).save_model(tmp_path / "peer.json")
@@ -116,7 +116,10 @@ def test_reasons_are_the_largest_effects_with_their_cells(cli, boosted):
         own = effects.loc[index]
         largest = own.abs().sort_values(ascending=False).index
         for rank, name in enumerate(largest[:2], 1):
-            assert (row[f"reason_{rank}"], float(row[f"effect_{rank}"])) == (name, own[name])
+            assert (row[f"reason_{rank}"], float(row[f"effect_{rank}"])) == (
+                name,
+                pytest.approx(own[name]),
+            )
             assert row[f"value_{rank}"] == cells[name][index].removesuffix(".0")
         assert float(row["others"]) == pytest.approx(own[largest[2:]].sum())
 

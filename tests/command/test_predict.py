@@ -42,7 +42,7 @@ def test_scores_equal_xgboosts(cli, tmp_path, classes, depth):
     peer = xgboost.XGBClassifier(n_estimators=10, max_depth=depth, min_child_weight=0, n_jobs=1)
     peer.fit(table, label).save_model(tmp_path / "peer.json")
     words = "predict", tmp_path / "peer.json", "-"
-    text = table[list("edcba")].to_csv(index=False)
+    text = table[list("edcba")].to_csv(index_label="id")
 
     rows = cli.rows(*words, input=text)
     theirs = peer.predict_proba(table)

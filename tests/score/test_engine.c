@@ -53,6 +53,15 @@ static hbk_model *check_shape(model_shape shape, size_t row_count) {
             assert_ok(
                 hbk_score_features(job.context, model, &rows, HBK_SCALE_MARGIN, margins, &error));
             assert_memory_equal(margins, expected, size * sizeof *margins);
+
+            /* So few rows go one at a time. */
+            hbk_table few = rows;
+            few.rows = HBK_MIN(row_count, 31);
+            memset(margins, 0, size * sizeof *margins);
+            assert_ok(
+                hbk_score_features(job.context, model, &few, HBK_SCALE_MARGIN, margins, &error));
+            assert_memory_equal(margins, expected,
+                                few.rows * hbk_score_width(model) * sizeof *margins);
         }
         finish_job(&job);
     }
@@ -83,7 +92,7 @@ TEST(nearly_full_trees_are_padded) {
 }
 
 TEST(any_number_of_rows) {
-    const size_t counts[] = {0, 1, 7, 8, 31, 33, 511, 512, 513, 1024, 1500};
+    const size_t counts[] = {0, 1, 31, 32, 33, 127, 129, 511, 512, 513, 1024, 1500};
     for (size_t i = 0; i < HBK_COUNT(counts); i++)
         hbk_model_free(check_shape((model_shape){20, 5, 0.1, 4, 9, 1, 5}, counts[i]));
 }
