@@ -27,8 +27,10 @@ hbk_status hbk_open_output(hbk_call *call, const char *path, hbk_file **file, hb
 }
 
 /* A file must not claim by its name to be what it is not. */
-static hbk_status check_extension(const char *path, hbk_error *error) {
+static hbk_status check_name(const char *path, hbk_error *error) {
     static const char *const others[] = {".parquet", ".gz", ".zst", ".json", ".jsonl", ".xlsx"};
+    if (strcmp(path, "-") == 0)
+        return HBK_FAIL(error, HBK_BAD_USAGE, "'-' names no file; without -o, rows are printed");
     const char *extension = strrchr(path, '.');
     for (size_t i = 0; extension && i < HBK_COUNT(others); i++)
         if (strcmp(extension, others[i]) == 0)
@@ -42,7 +44,7 @@ hbk_status hbk_open_rows(hbk_call *call, const char *path, hbk_sink **sink, hbk_
     *sink = NULL;
     hbk_file *file = NULL;
     if (path) {
-        HBK_TRY(check_extension(path, error));
+        HBK_TRY(check_name(path, error));
         HBK_TRY(hbk_open_output(call, path, &file, error));
     } else if (outputs->rows_descriptor || outputs->rows) {
         written *output;

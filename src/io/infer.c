@@ -103,8 +103,10 @@ static hbk_status take_census(const hbk_spelling *spelling, const hbk_column *co
         found->level_counts[found->kinds[i]]++;
     }
     const bool only_words = found->level_counts[WORDS] == levels->count;
+    size_t present = 0;
     for (size_t row = 0; row < rows; row++)
-        found->present += column->codes[row] >= 0;
+        present += column->codes[row] >= 0;
+    found->present = present;
     found->counts[WORDS] = only_words ? found->present : 0;
     for (size_t row = 0; !only_words && row < rows; row++)
         if (column->codes[row] >= 0)

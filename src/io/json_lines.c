@@ -1,9 +1,11 @@
 #include "io/json_lines.h"
 
 #include "io/json_row.h"
+#include "io/turns.h"
 #include "table/canonical.h"
 
 enum {
+    ROUND_CHUNKS = 64,
     PIPE_SAMPLE = 32 << 20,
     MOST_CHUNK_CELLS = 1 << 22 /* rows with few of many keys make more cells than bytes */
 };
@@ -60,23 +62,75 @@ static hbk_status add_keys(hbk_dictionary *keys, const hbk_chunk *chunk, size_t 
     }
 }
 
-hbk_status hbk_json_lines_find_keys(hbk_json_lines *json, hbk_chunker *chunker, hbk_chunk *chunk,
-                                    size_t most, hbk_arena *arena, hbk_error *error) {
-    const hbk_chunker_place start = chunker->place;
-    const bool is_pipe = hbk_bytes_fraction(chunker->bytes) < 0;
-    while (!hbk_chunker_ended(chunker) && !(is_pipe && chunker->place.offset > PIPE_SAMPLE)) {
-        HBK_TRY(
-            hbk_progress(chunker->context, "reading", hbk_bytes_fraction(chunker->bytes), error));
-        HBK_TRY(
-            hbk_chunker_load(chunker, chunk, HBK_CHUNK_SIZE, hbk_json_lines_split, json, error));
-        HBK_TRY(hbk_chunker_advance(chunker, chunk, true, error));
-        for (size_t row = 0; row < chunk->rows; row++) {
-            HBK_TRY(add_keys(&json->keys, chunk, row, arena, error));
-            if (json->keys.count > most)
-                return HBK_FAIL_ON_LINE(error, chunk, chunk->lines[row],
-                                        "there are more than %zu keys, the limit", most);
-        }
+/* The keys of one chunk, in the order in which they came. */
+typedef struct chunk_keys {
+    hbk_dictionary keys;
+    hbk_arena arena;
+} chunk_keys;
+
+typedef struct key_search {
+    hbk_chunker *chunker;
+    hbk_chunk *chunks; /* one for each worker */
+    hbk_turns turns;
+    bool failed;
+    chunk_keys found[ROUND_CHUNKS];
+} key_search;
+
+static hbk_status take_chunk(key_search *search, hbk_chunk *chunk, hbk_error *error) {
+    chunk->rows = 0;
+    if (search->failed || hbk_chunker_ended(search->chunker))
+        return HBK_OK;
+    HBK_TRY(hbk_chunker_load(search->chunker, chunk, HBK_CHUNK_SIZE, hbk_json_lines_split,
+                             &(hbk_json_lines){0}, error));
+    return hbk_chunker_advance(search->chunker, chunk, true, error);
+}
+
+static hbk_status search_chunk(void *shared, size_t index, size_t worker, hbk_error *error) {
+    key_search *search = shared;
+    hbk_chunk *chunk = &search->chunks[worker];
+    HBK_TRY(hbk_await_turn(&search->turns, index, search->chunker->context, error));
+    const hbk_status status = take_chunk(search, chunk, error);
+    search->failed |= status != HBK_OK;
+    hbk_pass_turn(&search->turns);
+    HBK_TRY(status);
+    chunk_keys *found = &search->found[index];
+    for (size_t row = 0; row < chunk->rows; row++)
+        HBK_TRY(add_keys(&found->keys, chunk, row, &found->arena, error));
+    return HBK_OK;
+}
+
+static hbk_status search_round(hbk_json_lines *json, hbk_chunker *chunker, hbk_chunk *chunks,
+                               hbk_arena *arena, hbk_error *error) {
+    HBK_TRY(hbk_progress(chunker->context, "reading", hbk_bytes_fraction(chunker->bytes), error));
+    key_search search = {chunker, chunks, HBK_TURNS_START};
+    hbk_status status = hbk_parallel(chunker->context, NULL, chunker->drained ? 1 : ROUND_CHUNKS,
+                                     search_chunk, &search, error);
+    for (chunk_keys *found = search.found; found < search.found + ROUND_CHUNKS; found++) {
+        for (int32_t i = 0, column; status == HBK_OK && (size_t)i < found->keys.count; i++)
+            status = hbk_dictionary_add(&json->keys, arena, hbk_dictionary_level(&found->keys, i),
+                                        &column, error);
+        hbk_arena_free(&found->arena);
     }
+    return status;
+}
+
+hbk_status hbk_json_lines_find_keys(hbk_json_lines *json, hbk_chunker *chunker, size_t most,
+                                    hbk_arena *arena, hbk_error *error) {
+    const hbk_chunker_place start = chunker->place;
+    const size_t enough = hbk_bytes_fraction(chunker->bytes) < 0 ? PIPE_SAMPLE : SIZE_MAX;
+    const size_t workers = hbk_threads(chunker->context);
+    hbk_chunk *chunks;
+    HBK_TRY(HBK_NEW(arena, chunks, workers, error));
+    hbk_status status = HBK_OK;
+    while (status == HBK_OK && !hbk_chunker_ended(chunker) && chunker->place.offset < enough &&
+           json->keys.count <= most)
+        status = search_round(json, chunker, chunks, arena, error);
+    for (size_t i = 0; i < workers; i++)
+        hbk_arena_free(&chunks[i].arena);
+    HBK_TRY(status);
+    if (json->keys.count > most)
+        return HBK_FAIL(error, HBK_BAD_DATA, "%s has more than %zu keys, the limit",
+                        chunker->origin, most);
     return hbk_chunker_rewind(chunker, start, error);
 }
 

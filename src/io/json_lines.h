@@ -9,10 +9,9 @@ typedef struct hbk_json_lines {
     hbk_dictionary keys;
 } hbk_json_lines;
 
-/* Gathers the keys of a whole file, or of a pipe's first 32 MB, and rewinds. `chunk` is scratch. */
+/* Gathers the keys of a whole file, or of a pipe's first 32 MB, and rewinds. */
 HBK_MUST_USE hbk_status hbk_json_lines_find_keys(hbk_json_lines *json, hbk_chunker *chunker,
-                                                 hbk_chunk *chunk, size_t most, hbk_arena *arena,
-                                                 hbk_error *error);
+                                                 size_t most, hbk_arena *arena, hbk_error *error);
 
 /* An `hbk_splitter` for an `hbk_json_lines`. It finds only the rows. */
 HBK_MUST_USE hbk_status hbk_json_lines_split(void *json, hbk_chunk *chunk, hbk_error *error);

@@ -5,7 +5,8 @@
 #include <utf8proc.h>
 
 static bool is_space(char byte) {
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+    return (unsigned char)byte <= ' ' &&
+           (byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n');
 }
 
 /* The next byte that is no space, or 0 at the end. */
@@ -16,7 +17,7 @@ static inline char peek(hbk_json_row *row) {
 }
 
 static inline bool take(hbk_json_row *row, char byte) {
-    const bool found = peek(row) == byte;
+    const bool found = (row->at < row->end && *row->at == byte) || peek(row) == byte;
     row->at += found;
     return found;
 }
@@ -64,12 +65,27 @@ static int32_t take_escape(hbk_json_row *row) {
     return 0x10000 + (first - 0xD800) * 0x400 + (second - 0xDC00);
 }
 
-/* Starts after the opening quote. */
-static inline hbk_status take_string(hbk_json_row *row, hbk_text *text, hbk_error *error) {
-    char *start = row->at, *out = start;
-    while (out < row->end && *out != '"' && *out != '\\')
-        out++;
-    for (row->at = out; row->at < row->end && *row->at != '"';) {
+/* The first of two bytes, or the end. Eight at a time, since most cells are shorter than that, and
+ * a loop over their bytes would mispredict its end. */
+static inline char *find_either(char *at, char *end, char first, char second) {
+    const uint64_t ones = 0x0101010101010101U;
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        const uint64_t a = word ^ ones * (uint8_t)first, b = word ^ ones * (uint8_t)second;
+        const uint64_t found = (((a - ones) & ~a) | ((b - ones) & ~b)) & ones << 7;
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    while (at < end && *at != first && *at != second)
+        at++;
+    return at;
+}
+
+/* Goes on with a string that began at `start`. */
+static hbk_status take_escaped(hbk_json_row *row, const char *start, hbk_text *text,
+                               hbk_error *error) {
+    char *out = row->at;
+    while (row->at < row->end && *row->at != '"') {
         if (*row->at != '\\') {
             *out++ = *row->at++;
             continue;
@@ -82,6 +98,16 @@ static inline hbk_status take_string(hbk_json_row *row, hbk_text *text, hbk_erro
     }
     *text = (hbk_text){start, (size_t)(out - start)};
     return take(row, '"') ? HBK_OK : fail_expecting(row, "a closing quote", error);
+}
+
+/* Starts after the opening quote. */
+static inline hbk_status take_string(hbk_json_row *row, hbk_text *text, hbk_error *error) {
+    char *start = row->at;
+    row->at = find_either(start, row->end, '"', '\\');
+    if (row->at == row->end || *row->at != '"')
+        return take_escaped(row, start, text, error);
+    *text = (hbk_text){start, (size_t)(row->at++ - start)};
+    return HBK_OK;
 }
 
 static hbk_status take_nested(hbk_json_row *row, hbk_error *error) {
@@ -114,16 +140,17 @@ static bool is_bare_value(hbk_text text) {
 static hbk_status take_value(hbk_json_row *row, hbk_text *value, hbk_error *error) {
     if (take(row, '"'))
         return take_string(row, value, error);
-    char *start = row->at, *end = start;
+    char *start = row->at;
     if (peek(row) == '[' || peek(row) == '{') {
         HBK_TRY(take_nested(row, error));
         *value = (hbk_text){start, (size_t)(row->at - start)};
         return HBK_OK;
     }
-    while (end < row->end && *end != ',' && *end != '}' && (unsigned char)*end > '"')
-        end++;
+    char *end = find_either(start, row->end, ',', '}');
+    while (end > start && is_space(end[-1]))
+        end--;
     *value = (hbk_text){start, (size_t)(end - start)};
-    if (!is_bare_value(*value))
+    if (!is_bare_value(*value) || find_either(start, row->end, '"', ':') < end)
         return fail_expecting(row, "a value", error);
     value->length = *start == 'n' ? 0 : value->length;
     row->at = end;

@@ -218,8 +218,8 @@ static hbk_status read_csv_header(reading *read, hbk_error *error) {
 }
 
 static hbk_status read_json_names(hbk_layout *layout, hbk_chunker *chunker, hbk_error *error) {
-    HBK_TRY(hbk_json_lines_find_keys(&layout->json, chunker, &layout->sample, HBK_MOST_COLUMNS,
-                                     &layout->arena, error));
+    HBK_TRY(
+        hbk_json_lines_find_keys(&layout->json, chunker, HBK_MOST_COLUMNS, &layout->arena, error));
     layout->column_count = layout->json.keys.count;
     HBK_TRY(HBK_NEW(&layout->arena, layout->names, layout->column_count, error));
     for (size_t c = 0; c < layout->column_count; c++)

@@ -103,8 +103,8 @@ static hbk_status add_matrix(const hbk_job *job, const hbk_matrix *matrix, size_
 
 hbk_status hbk_matrix_source_open(const hbk_job *job, const hbk_matrix *matrix, hbk_source **source,
                                   hbk_error *error) {
-    size_t columns = 0;
-    for (const hbk_matrix *part = matrix; part; part = part->beside) {
+    size_t columns = matrix->columns;
+    for (const hbk_matrix *part = matrix->beside; part; part = part->beside) {
         if (part->rows != matrix->rows)
             return HBK_FAIL(error, HBK_BAD_DATA, "data has %zu rows, but what is beside it has %zu",
                             matrix->rows, part->rows);

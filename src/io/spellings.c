@@ -21,7 +21,7 @@ enum {
     RECENT_VALUE_BITS = 10,
     LONGEST_RECENT = 16,
     ENTRIES_EACH = 4,
-    LEAST_ENTRIES = 256,
+    LEAST_ENTRIES = 1024,
     ENTRIES_IN_CORE = 1024,
     MOST_RECENT = 1 << 14
 };
@@ -75,7 +75,7 @@ static hbk_status grow_cache(hbk_spellings *spellings, hbk_arena *arena, hbk_err
     const size_t size = spellings->recent_size ? spellings->recent_size * 4 : LEAST_ENTRIES;
     recent *entries;
     HBK_TRY(HBK_NEW(arena, entries, size, error));
-    for (size_t i = 0; i < spellings->recent_size; i++)
+    for (size_t i = 0; spellings->recent && i < spellings->recent_size; i++)
         if (spellings->recent[i].length_plus_one)
             *probe(entries, size, &spellings->recent[i]) = spellings->recent[i];
     hbk_arena_release(arena, spellings->recent);
