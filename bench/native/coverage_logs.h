@@ -76,6 +76,7 @@ typedef struct simulator {
     hbk_random random;
     simulated_log *log;
     uint64_t key;
+    bool drawn; /* this customer has been left to chance */
 } simulator;
 
 static double above(double value) {
@@ -125,7 +126,8 @@ static bool charge(simulator *run, bool positive, double noise, double other_noi
         truth->amounts ? exp(AMOUNT_SIGMA * correlated(run, noise, AMOUNT_CORRELATION)) : 1;
     const double propensity = propensity_of(truth, score, amount);
     const bool seen = ticket < propensity;
-    run->log->let_through += seen && propensity < 1;
+    run->log->let_through += seen && propensity < 1 && !run->drawn;
+    run->drawn |= propensity < 1;
     if (seen || truth->lost == 0 || hbk_random_uniform(&run->random) >= truth->lost)
         add_row(run, score, other_noise + positive * (truth->strength + CANDIDATE_GAIN), propensity,
                 amount, seen ? (double)positive : NAN);
@@ -141,6 +143,7 @@ static void add_customer(simulator *run, bool positive, double noise, double oth
     const habit ways = positive ? run->world->habit : ONE_CHARGE;
     const double ticket = hbk_random_uniform(&run->random);
     run->key += !run->world->clusters;
+    run->drawn = false;
     const bool seen = charge(run, positive, noise, other_noise, ticket);
     const bool again = ways == RETRIES ? !seen : ways != ONE_CHARGE && seen;
     while (again && hbk_random_uniform(&run->random) < 2.0 / 3) {
@@ -168,6 +171,8 @@ static void add_sparsely(simulator *run, size_t rows) {
     const double either =
         live + (truth->candidate_cut > 0 ? (1 - positive) * above(truth->candidate_cut) : 0);
     const double rate = -log1p(-either);
+    if (!run->grid)
+        add_row(run, 0, 0, 1, 1, 0); /* so that there are always two classes */
     for (size_t row = 0;; row++) {
         const size_t next = row + (size_t)(hbk_random_exponential(&run->random) / rate);
         for (; run->grid && row < HBK_MIN(next, rows); row++)

@@ -37,13 +37,15 @@ static void weigh_outcomes(const hbk_trial *trial, hbk_cases *cases) {
 static void share_anchors(const hbk_trial *trial, int label, hbk_cases *cases) {
     const hbk_rows *rows = &cases->rows;
     FOR_EACH_MARKED(i, rows, HBK_ANCHOR) {
-        double positive = rows->expected[i];
-        if (rows->marks[i] & HBK_LABELLED)
-            positive += (hbk_target_at(trial->ledger, rows, i) - positive) / rows->propensities[i];
+        const double expected = rows->expected[i];
+        const double miss =
+            rows->marks[i] & HBK_LABELLED ? hbk_target_at(trial->ledger, rows, i) - expected : 0;
         cases->targets[i] = label;
-        for (size_t measure = 0; measure < trial->measures; measure++)
+        for (size_t measure = 0; measure < trial->measures; measure++) {
+            const double positive = expected + miss * hbk_odds_at(&trial->strata, rows, measure, i);
             cases->masses[measure][i] =
                 hbk_size_at(rows, measure, i) * (label ? positive : 1 - positive);
+        }
     }
 }
 
@@ -122,5 +124,7 @@ hbk_status hbk_trial_start(const hbk_ledger *ledger, hbk_trial *trial, hbk_error
     trial->ledger = ledger;
     if (ledger->classes.task == HBK_REGRESSION)
         HBK_TRY(hbk_spool_visit(&ledger->spool, find_centre, trial, error));
-    return hbk_strata_cut(ledger, &trial->strata, error);
+    HBK_TRY(hbk_strata_cut(ledger, &trial->strata, error));
+    trial->strata.calibrated &= !trial->doubly_robust; /* whose masses add up in any resample */
+    return HBK_OK;
 }

@@ -15,7 +15,7 @@ static void merge_scores(hbk_score_range *range, const hbk_score_range *other) {
     for (size_t model = 0; model < HBK_MOST_MODELS; model++) {
         range->lowest[model] = HBK_MIN(range->lowest[model], other->lowest[model]);
         range->highest[model] = HBK_MAX(range->highest[model], other->highest[model]);
-        range->log_odds[model] += other->log_odds[model];
+        range->sums[model] += other->sums[model];
     }
     range->count += other->count;
 }
@@ -28,9 +28,11 @@ static void add_scores(const hbk_crowds *crowds, const hbk_rows *rows, size_t ro
             range->lowest[model] = range->highest[model] = score;
         range->lowest[model] = HBK_MIN(range->lowest[model], score);
         range->highest[model] = HBK_MAX(range->highest[model], score);
-        if (crowds->with_log_odds)
-            range->log_odds[model] +=
-                log(HBK_MAX(score, DBL_EPSILON) / HBK_MAX(1 - score, DBL_EPSILON));
+        if (crowds->with_sums)
+            range->sums[model] +=
+                crowds->trial->probabilities[model]
+                    ? log(HBK_MAX(score, DBL_EPSILON) / HBK_MAX(1 - score, DBL_EPSILON))
+                    : score;
     }
     range->count++;
 }
@@ -67,11 +69,13 @@ static void add_rows(hbk_crowds *crowds, const hbk_cases *cases, const uint32_t 
     }
 }
 
-static void note_propensity(hbk_crowds *crowds, double propensity, size_t stratum) {
+static void note_propensity(hbk_crowds *crowds, double propensity, size_t stratum, size_t rows) {
     if (crowds->least_propensity == 0 || propensity < crowds->least_propensity) {
         crowds->least_propensity = propensity;
         crowds->its_stratum = stratum;
+        crowds->its_rows = 0;
     }
+    crowds->its_rows += propensity == crowds->least_propensity ? rows : 0;
 }
 
 static void add_by_chance(hbk_crowds *crowds, const hbk_cases *cases, size_t row, uint32_t unit) {
@@ -81,17 +85,21 @@ static void add_by_chance(hbk_crowds *crowds, const hbk_cases *cases, size_t row
     const size_t stratum = hbk_stratum_at(&trial->strata, rows, row);
     const size_t cell = (anchor ? HBK_ANCHORS + stratum : HBK_FOLLOWERS) * HBK_SIDE_COUNT +
                         (hbk_trial_task(trial) == HBK_BINARY ? cases->sides[row] : 0);
-    const double propensity = rows->propensities[row], copies = hbk_copies_at(trial, rows, row);
+    const double odds = 1 / rows->propensities[row], copies = hbk_copies_at(trial, rows, row);
     add_scores(crowds, rows, row, &crowds->cells[cell].scores);
     for (size_t measure = 0; measure < trial->measures; measure++) {
         const double size = hbk_size_at(rows, measure, row);
         add_size(crowds, cell, measure, unit, size);
-        if (anchor) {
-            crowds->cells[cell].totals[measure] += size * (copies - 1);
-            crowds->cells[cell].odds[measure] += size * size * (copies / propensity - 1);
-        }
+        if (!anchor)
+            continue;
+        hbk_crowd_cell *sums = &crowds->cells[cell];
+        const double mass = rows->marks[row] & HBK_LABELLED ? size * odds : 0;
+        sums->totals[measure] += size * (copies - 1);
+        sums->odds[measure] += size * size * (copies * odds - 1);
+        sums->seen[measure] += mass;
+        sums->seen_squares[measure] += mass * mass;
     }
-    note_propensity(crowds, propensity, stratum);
+    note_propensity(crowds, rows->propensities[row], stratum, anchor);
 }
 
 static double unlikeness(const double misses[HBK_MOST_MODELS]) {
@@ -127,13 +135,12 @@ void hbk_crowds_add(hbk_crowds *crowds, const hbk_cases *cases, const uint32_t *
     if (rows->clusters || rows->weights || rows->amounts) /* else every size is 1 */
         add_rows(crowds, cases, units);
     FOR_EACH_MARKED(i, rows, HBK_BY_CHANCE) {
-        if (rows->marks[i] & (HBK_ANCHOR | HBK_LABELLED))
-            add_by_chance(crowds, cases, i, units[i]);
+        add_by_chance(crowds, cases, i, units[i]);
     }
     if (hbk_trial_task(crowds->trial) == HBK_REGRESSION)
         add_misses(crowds, cases);
     const size_t stride = 1 + crowds->trial->ledger->spool.rows / SAMPLED_ROWS;
-    for (size_t i = 0; crowds->with_log_odds && i < rows->count; i += stride)
+    for (size_t i = 0; crowds->with_sums && i < rows->count; i += stride)
         if (rows->marks[i])
             add_scores(crowds, rows, i, &crowds->sides[cases->sides[i]]);
 }
@@ -148,6 +155,8 @@ void hbk_crowds_merge(hbk_crowds *crowds, const hbk_crowds *other) {
             cell->totals[measure] += other->cells[i].totals[measure];
             cell->squares[measure] += other->cells[i].squares[measure];
             cell->odds[measure] += other->cells[i].odds[measure];
+            cell->seen[measure] += other->cells[i].seen[measure];
+            cell->seen_squares[measure] += other->cells[i].seen_squares[measure];
         }
         merge_scores(&cell->scores, &other->cells[i].scores);
     }
@@ -155,7 +164,7 @@ void hbk_crowds_merge(hbk_crowds *crowds, const hbk_crowds *other) {
         merge_scores(&crowds->sides[sides], &other->sides[sides]);
     merge_misses(&crowds->misses, &other->misses);
     if (other->least_propensity > 0)
-        note_propensity(crowds, other->least_propensity, other->its_stratum);
+        note_propensity(crowds, other->least_propensity, other->its_stratum, other->its_rows);
 }
 
 /* Where clusters are pooled at random, the spread of the units estimates the sum of their squares

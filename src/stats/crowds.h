@@ -10,21 +10,22 @@ enum {
     HBK_SEEN_NEGATIVES,
     HBK_SEEN_POSITIVES,
     HBK_UNSEEN_ROWS,
-    HBK_FOLLOWERS, /* seen rows that come after the anchor of their draw */
+    HBK_FOLLOWERS, /* rows that come after the anchor of their draw */
     HBK_ANCHORS,   /* one set for each stratum */
     HBK_MOST_CELLS = (HBK_ANCHORS + HBK_MOST_STRATA) * HBK_SIDE_COUNT
 };
 
 typedef struct hbk_score_range {
     double count, lowest[HBK_MOST_MODELS], highest[HBK_MOST_MODELS];
-    double log_odds[HBK_MOST_MODELS]; /* their sum */
+    double sums[HBK_MOST_MODELS]; /* of probabilities, as log-odds */
 } hbk_score_range;
 
 /* Sums by measure, where `a` is a row's size. */
 typedef struct hbk_crowd_cell {
-    double totals[HBK_MOST_MEASURES];  /* of a */
-    double squares[HBK_MOST_MEASURES]; /* of a^2 */
-    double odds[HBK_MOST_MEASURES];    /* of a^2 (1/p - 1) */
+    double totals[HBK_MOST_MEASURES];                                /* of a */
+    double squares[HBK_MOST_MEASURES];                               /* of a^2 */
+    double odds[HBK_MOST_MEASURES];                                  /* of a^2 (1/p - 1) */
+    double seen[HBK_MOST_MEASURES], seen_squares[HBK_MOST_MEASURES]; /* of a/p, over seen anchors */
     hbk_score_range scores;
 } hbk_crowd_cell;
 
@@ -38,7 +39,7 @@ typedef struct hbk_misses {
 /* Zeroed but for its first five members, it is empty. */
 typedef struct hbk_crowds {
     const hbk_trial *trial;
-    bool with_log_odds;
+    bool with_sums;
     size_t unit_count;
     bool pooled;
     double *by_unit; /* `hbk_crowds_width` zeros for each unit if rows are clustered; else NULL */
@@ -47,7 +48,7 @@ typedef struct hbk_crowds {
     hbk_score_range sides[HBK_SIDE_COUNT]; /* of a sample of all rows */
     hbk_misses misses;
     double least_propensity; /* of an anchor; 0 if there is none */
-    size_t its_stratum;
+    size_t its_stratum, its_rows;
 } hbk_crowds;
 
 static inline size_t hbk_crowds_width(const hbk_trial *trial) {

@@ -7,7 +7,7 @@
 
 /* A row of a draw in which some row was not certain to be let through. */
 typedef struct member {
-    double time, propensity, logged;
+    double time, propensity, key;
     uint64_t cluster;
     uint32_t draw;
     uint8_t marks;
@@ -36,9 +36,10 @@ static hbk_status find_draws(void *state, const hbk_rows *rows, hbk_error *error
 
 static hbk_status gather_members(void *state, const hbk_rows *rows, hbk_error *error) {
     resolver *work = state;
-    memmove(rows->logged, rows->fields[work->ledger->strata_field], rows->count * sizeof(double));
     for (size_t i = 0; i < rows->count; i++) {
         const size_t draw = rows->draws[i] ? hbk_key_find(&work->draws, rows->draws[i]) : SIZE_MAX;
+        const double key = hbk_strata_key(work->ledger, rows, i);
+        memcpy(&rows->draws[i], &key, sizeof key);
         if (draw == SIZE_MAX || !rows->marks[i])
             continue;
         if (work->count == HBK_MOST_ROWS)
@@ -47,7 +48,7 @@ static hbk_status gather_members(void *state, const hbk_rows *rows, hbk_error *e
         HBK_TRY(HBK_RESERVE(&work->arena, work->members, work->capacity, work->count + 1, error));
         work->members[work->count++] = (member){.time = rows->times ? rows->times[i] : 0,
                                                 .propensity = rows->propensities[i],
-                                                .logged = rows->logged[i],
+                                                .key = key,
                                                 .cluster = rows->clusters[i],
                                                 .draw = (uint32_t)draw,
                                                 .marks = rows->marks[i]};
@@ -68,7 +69,7 @@ static void follow(progress *draw, member *row) {
         const bool possible = !(row->marks & HBK_UNKNOWABLE);
         row->propensity = possible ? fmin(row->propensity, draw->propensity) : draw->propensity;
         row->marks = (row->marks & ~HBK_ANCHOR) | (possible ? HBK_BY_CHANCE : 0);
-        row->logged = draw->anchor->logged;
+        row->key = draw->anchor->key;
         row->cluster = draw->anchor->cluster;
     } else if (row->marks & HBK_ANCHOR) {
         draw->anchor = row;
@@ -110,7 +111,7 @@ static hbk_status write_back(void *state, const hbk_rows *rows, hbk_error *error
         const member *row = (*next)++;
         rows->marks[i] = row->marks;
         rows->propensities[i] = row->propensity;
-        rows->logged[i] = row->logged;
+        memcpy(&rows->draws[i], &row->key, sizeof row->key);
         rows->clusters[i] = row->cluster;
     }
     return HBK_OK;
@@ -120,7 +121,7 @@ static hbk_status resolve(resolver *work, hbk_error *error) {
     hbk_spool *spool = &work->ledger->spool;
     HBK_TRY(hbk_spool_visit(spool, find_draws, work, error));
     HBK_TRY(hbk_spool_edit(spool, gather_members, work, error));
-    work->ledger->strata_field = HBK_FIELD(logged);
+
     HBK_TRY(follow_draws(work, error));
     const member *next = work->members;
     return hbk_spool_edit(spool, write_back, &next, error);

@@ -8,7 +8,8 @@
 #include <strings.h>
 
 enum {
-    MOST_NUMBERED_CLASSES = 20
+    MOST_NUMBERED_CLASSES = 20,
+    WIDEST_CODES = 1000
 };
 
 /* The labels that are in use. */
@@ -18,6 +19,7 @@ typedef struct census {
     size_t count;
     double *targets; /* by level; at first, each label as a number */
     bool numeric, whole;
+    double least, most;
 } census;
 
 static const char *label_at(const census *found, size_t index) {
@@ -73,7 +75,8 @@ static int leaning(const char *word) {
 
 static hbk_status take_census(const hbk_dictionary *levels, const double *uses, hbk_arena *arena,
                               census *found, hbk_error *error) {
-    *found = (census){.levels = levels, .numeric = true, .whole = true};
+    *found = (census){
+        .levels = levels, .numeric = true, .whole = true, .least = INFINITY, .most = -INFINITY};
     HBK_TRY(HBK_NEW(arena, found->used, levels->count, error));
     HBK_TRY(HBK_NEW(arena, found->targets, levels->count, error));
     for (int32_t level = 0; (size_t)level < levels->count; level++) {
@@ -87,6 +90,8 @@ static hbk_status take_census(const hbk_dictionary *levels, const double *uses, 
             found->numeric = false;
         }
         found->whole &= *value == floor(*value);
+        found->least = fmin(found->least, *value);
+        found->most = fmax(found->most, *value);
     }
     return found->count ? HBK_OK : HBK_FAIL(error, HBK_BAD_DATA, "no row has a label");
 }
@@ -111,9 +116,9 @@ static hbk_model_task task_of(const census *found, const hbk_label_rules *rules)
         return (hbk_model_task)rules->task;
     if (rules->positive || count_folded(found, names) <= 2)
         return HBK_BINARY;
-    return found->numeric && (!found->whole || found->count > MOST_NUMBERED_CLASSES)
-               ? HBK_REGRESSION
-               : HBK_MULTICLASS;
+    const bool like_codes = found->whole && found->count <= MOST_NUMBERED_CLASSES &&
+                            found->most - found->least <= WIDEST_CODES;
+    return found->numeric && !like_codes ? HBK_REGRESSION : HBK_MULTICLASS;
 }
 
 static int by_bytes(const void *left, const void *right) {

@@ -29,10 +29,10 @@ typedef struct hbk_classes {
 
 /* `uses[level]` is above 0 where some row has that label; NULL means that all are in use.
  *
- * Left to the labels, two classes are binary, text or up to 20 whole numbers are multiclass, and
- * other numbers are regression. Classes are in order of number, or else of bytes. The positive one
- * is 1, true, yes or the like; else the one that is not 0, false, no or the like; else the later.
- * Fails if there is only one class; the caller adds the place. */
+ * Left to the labels, two classes are binary, text or up to 20 whole numbers within 1,000 of each
+ * other are multiclass, and other numbers are regression. Classes are in order of number, or else
+ * of bytes. The positive one is 1, true, yes or the like; else the one that is not 0, false, no or
+ * the like; else the later. Fails if there is only one class; the caller adds the place. */
 HBK_MUST_USE hbk_status hbk_classes_find(const hbk_dictionary *levels, const double *uses,
                                          const hbk_label_rules *rules, hbk_arena *arena,
                                          hbk_classes *classes, hbk_error *error);

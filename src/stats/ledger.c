@@ -72,14 +72,14 @@ hbk_status hbk_ledger_start(hbk_ledger *ledger, const hbk_outcome_options *optio
         (roles->propensity ? HBK_KEEP(propensities) : 0) | (roles->weight ? HBK_KEEP(weights) : 0) |
         (roles->amount ? HBK_KEEP(amounts) : 0) | (roles->time ? HBK_KEEP(times) : 0) |
         (roles->group || roles->draw ? HBK_KEEP(clusters) : 0) | (tangled ? HBK_KEEP(draws) : 0) |
-        (options->logged_score || tangled ? HBK_KEEP(logged) : 0);
+        (options->logged_score ? HBK_KEEP(logged) : 0);
     *ledger = (hbk_ledger){
         .spool = {.arena = arena, .kept = kept},
         .options = *options,
         .origin = origin ? origin : "the table",
         .times = HBK_NO_EXTENT,
         .weights = HBK_NO_EXTENT,
-        .strata_field = options->logged_score ? HBK_FIELD(logged) : HBK_FIELD(propensities),
+        .live_score = options->logged_score ? HBK_FIELD(logged) : HBK_FIELD(propensities),
     };
     return HBK_OK;
 }

@@ -3,6 +3,7 @@
 #ifndef HBK_STATS_LEDGER_H
 #define HBK_STATS_LEDGER_H
 
+#include "base/sort.h"
 #include "stats/marks.h"
 #include "stats/outcomes.h"
 
@@ -45,7 +46,7 @@ typedef struct hbk_ledger {
     /* Known once it is settled. */
     hbk_classes classes;
     const double *targets; /* by level; at -1, that of --unlabelled */
-    size_t strata_field;   /* what the strata are cut by */
+    size_t live_score;     /* the field that holds it, or else the propensities */
     hbk_census census;
     bool complete; /* it holds the blocked rows too */
     bool calibrated;
@@ -94,6 +95,16 @@ static inline double hbk_target_at(const hbk_ledger *ledger, const hbk_rows *row
 static inline double hbk_size_at(const hbk_rows *rows, size_t measure, size_t row) {
     const double weight = rows->weights ? rows->weights[row] : 1;
     return measure == HBK_BY_AMOUNT ? weight * rows->amounts[row] : weight;
+}
+
+/* Orders the rows that were left to chance, for cutting into strata: by falling propensity, and at
+ * equal propensities by the live score. Where the policy looks at more than the score, such as the
+ * amount, that keeps a stratum's weights alike. */
+static inline double hbk_strata_key(const hbk_ledger *ledger, const hbk_rows *rows, size_t row) {
+    const double score = ((const double *)rows->fields[ledger->live_score])[row];
+    const uint64_t key = (hbk_sort_key(-rows->propensities[row]) & ~(uint64_t)UINT32_MAX) |
+                         hbk_sort_key(score) >> 32;
+    return hbk_sort_key_value(key);
 }
 
 /* A row without a group is a cluster of its own. */

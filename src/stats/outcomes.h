@@ -12,7 +12,7 @@ typedef struct hbk_outcome_options {
     const hbk_roles *roles;
     int task;                 /* an hbk_model_task, or HBK_UNSET to leave it to the labels */
     double as_of;             /* `roles->as_of` in seconds; read only if that is given */
-    const char *logged_score; /* the live model's score, for strata; NULL cuts them by propensity */
+    const char *logged_score; /* the live model's score, which cuts strata at equal propensities */
     bool uncalibrated;        /* plain 1/p */
 } hbk_outcome_options;
 

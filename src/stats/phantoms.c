@@ -5,10 +5,12 @@
 
 enum {
     ANY_FIGURE = HBK_FOR_ONE_MODEL | HBK_FOR_DIFFERENCE,
-    FOR_RANKS = ANY_FIGURE | 1 << HBK_CONFUSION | 1 << HBK_BINS | 1 << HBK_CUTS,
+    FOR_THRESHOLDS = ANY_FIGURE | 1 << HBK_CONFUSION | 1 << HBK_CUTS,
+    FOR_RANKS = ANY_FIGURE | 1 << HBK_BINS,
     FOR_LOSSES = ANY_FIGURE | 1 << HBK_LOSSES,
     FOR_BANDS = ANY_FIGURE | 1 << HBK_RELIABILITY,
-    EVERY_SIDE = (1 << HBK_SIDE_COUNT) - 1
+    EVERY_SIDE = (1 << HBK_SIDE_COUNT) - 1,
+    BELOW_THE_LEAST_SEEN = 5 /* times; chosen by simulation */
 };
 
 typedef struct placer {
@@ -50,23 +52,24 @@ static hbk_status suppose_either_label(const placer *work, hbk_phantom like, uns
     return suppose(work, like, uses, row, error);
 }
 
-/* The probability whose log loss is about the mean of the rows', for either label. At an extreme
- * score a single row's loss has no useful bound. */
-static double typical_score(const hbk_score_range *range, size_t model) {
-    return 1 / (1 + exp(-range->log_odds[model] / range->count));
+/* Of probabilities, the one whose log loss is about the mean of the rows', for either label. At an
+ * extreme score, one heavy row would swamp log loss and average precision. */
+static double typical_score(const placer *work, const hbk_score_range *range, size_t model) {
+    const double mean = range->sums[model] / range->count;
+    return work->trial->probabilities[model] ? 1 / (1 + exp(-mean)) : mean;
 }
 
 static hbk_status place_binary(const placer *work, hbk_phantom like, size_t sides,
                                const hbk_score_range *range, hbk_error *error) {
     const double *ends[] = {range->lowest, range->highest};
-    for (size_t corner = 0; like.sized && corner < (size_t)1 << work->trial->models; corner++)
-        HBK_TRY(suppose_either_label(work, like, FOR_RANKS, sides, ends[corner % 2][0],
-                                     ends[corner / 2][1], error));
-    if (!work->crowds->with_log_odds)
+    for (size_t end = 0; like.sized && end < HBK_COUNT(ends); end++)
+        HBK_TRY(suppose_either_label(work, like, FOR_THRESHOLDS, sides, ends[end][0], ends[end][1],
+                                     error));
+    if (!work->crowds->with_sums)
         return HBK_OK;
-    const double other = typical_score(range, 1);
-    HBK_TRY(
-        suppose_either_label(work, like, FOR_LOSSES, sides, typical_score(range, 0), other, error));
+    const double other = typical_score(work, range, 1);
+    HBK_TRY(suppose_either_label(work, like, FOR_LOSSES | FOR_RANKS, sides,
+                                 typical_score(work, range, 0), other, error));
     for (int band = 0; work->layout->has[HBK_RELIABILITY] && band < HBK_BAND_COUNT; band++) {
         const double start = (double)band / HBK_BAND_COUNT, width = 1.0 / HBK_BAND_COUNT;
         if (!like.sized || (range->lowest[0] <= start + width && range->highest[0] >= start))
@@ -78,7 +81,7 @@ static hbk_status place_binary(const placer *work, hbk_phantom like, size_t side
 
 static hbk_status place_binary_anywhere(const placer *work, hbk_error *error) {
     for (size_t sides = 0; sides < (size_t)1 << work->trial->models; sides++) {
-        HBK_TRY(suppose_either_label(work, (hbk_phantom){0}, FOR_RANKS, sides,
+        HBK_TRY(suppose_either_label(work, (hbk_phantom){0}, FOR_THRESHOLDS | FOR_RANKS, sides,
                                      sides & 1 ? DBL_MAX : -DBL_MAX, sides & 2 ? DBL_MAX : -DBL_MAX,
                                      error));
         if (work->crowds->sides[sides].count > 0)
@@ -96,10 +99,11 @@ static hbk_supposed row_of_class(const placer *work, size_t class, size_t sides)
         hbk_score_range all = {.count = DBL_MIN};
         for (size_t i = 0; i < HBK_SIDE_COUNT; i++) {
             all.count += work->crowds->sides[i].count;
-            all.log_odds[model] += work->crowds->sides[i].log_odds[model];
+            all.sums[model] += work->crowds->sides[i].sums[model];
         }
         const bool right = sides >> model & 1;
-        const double top = typical_score(&all, model), rest = (1 - top) / (double)(classes - 1);
+        const double top = typical_score(work, &all, model),
+                     rest = (1 - top) / (double)(classes - 1);
         row.models[model].score = top;
         row.models[model].class = (double)(right ? class : (class + 1) % classes);
         row.models[model].chance = right ? top : rest;
@@ -154,55 +158,66 @@ static hbk_status place_in_cell(const placer *work, hbk_phantom like, size_t cel
     return HBK_OK;
 }
 
-static hbk_phantom sized_by(const placer *work, size_t cell, double times) {
-    hbk_phantom like = {.sized = true};
-    for (size_t measure = 0; measure < work->trial->measures; measure++)
-        like.sizes[measure] = times * hbk_crowd_size(work->crowds, cell, 1, measure);
-    return like;
+/* No phantom in a stratum is lighter than the seen rows that dominate it. */
+static double seen_size(const placer *work, size_t stratum, size_t measure) {
+    const hbk_crowd_cell *cells = work->crowds->cells + (HBK_ANCHORS + stratum) * HBK_SIDE_COUNT;
+    double total = 0, squares = 0;
+    for (size_t sides = 0; sides < HBK_SIDE_COUNT; sides++) {
+        total += cells[sides].seen[measure];
+        squares += cells[sides].seen_squares[measure];
+    }
+    return total > 0 ? squares / total : 0;
 }
 
-/* Also finds the mean of 1/p in the cell where that is greatest. */
-static hbk_status place_among_anchors(const placer *work, double *longest_odds, hbk_error *error) {
+static hbk_status place_among_anchors(const placer *work, hbk_error *error) {
     const hbk_strata *strata = &work->trial->strata;
     for (size_t i = 0; i < strata->count * HBK_SIDE_COUNT; i++) {
         const size_t stratum = i / HBK_SIDE_COUNT, cell = (size_t)HBK_ANCHORS * HBK_SIDE_COUNT + i;
         const hbk_crowd_cell *sums = &work->crowds->cells[cell];
         if (sums->scores.count == 0)
             continue;
-        *longest_odds =
-            fmax(*longest_odds, 1 + sums->odds[HBK_BY_COUNT] / sums->squares[HBK_BY_COUNT]);
-        hbk_phantom like = sized_by(work, cell, 1);
-        like.layer = strata->calibrated ? 1 + stratum : 0;
-        for (size_t measure = 0; measure < work->trial->measures; measure++)
-            like.sizes[measure] *= strata->factors[stratum][measure];
+        hbk_phantom like = {.sized = true, .layer = strata->calibrated ? 1 + stratum : 0};
+        for (size_t measure = 0; measure < work->trial->measures; measure++) {
+            const double seen = fmin(seen_size(work, stratum, measure), sums->totals[measure]);
+            like.sizes[measure] = strata->factors[stratum][measure] *
+                                  fmax(hbk_crowd_size(work->crowds, cell, 1, measure), seen);
+        }
         HBK_TRY(place_in_cell(work, like, cell, error));
     }
     return HBK_OK;
 }
 
-/* One more lucky draw would bring its later rows with it, wherever such rows have been seen. */
-static hbk_status place_among_followers(const placer *work, double odds, hbk_error *error) {
-    for (size_t sides = 0; sides < HBK_SIDE_COUNT; sides++) {
-        const size_t cell = (size_t)HBK_FOLLOWERS * HBK_SIDE_COUNT + sides;
+/* Phantoms in those of a set's cells that have rows, each standing for 1/p of the given size. */
+static hbk_status place_in_set(const placer *work, size_t set, const double *sizes,
+                               double propensity, hbk_error *error) {
+    const hbk_phantom like = {
+        .sized = true,
+        .sizes = {sizes[HBK_BY_COUNT] / propensity, sizes[HBK_BY_AMOUNT] / propensity}};
+    for (size_t cell = set * HBK_SIDE_COUNT; cell < (set + 1) * HBK_SIDE_COUNT; cell++)
         if (work->crowds->cells[cell].scores.count > 0)
-            HBK_TRY(place_in_cell(work, sized_by(work, cell, odds), cell, error));
-    }
+            HBK_TRY(place_in_cell(work, like, cell, error));
     return HBK_OK;
 }
 
-/* Without its blocked rows a log does not show how small a propensity can be. */
-static hbk_status place_at_floor(const placer *work, double least_propensity, hbk_error *error) {
-    const hbk_crowds *crowds = work->crowds;
-    const double floor = fmin(least_propensity, crowds->least_propensity);
-    hbk_phantom like = {.sized = true};
+/* One more lucky draw would bring its later rows with it, wherever such rows have been met. */
+static hbk_status place_among_followers(const placer *work, hbk_error *error) {
+    double sizes[HBK_MOST_MEASURES] = {0};
     for (size_t measure = 0; measure < work->trial->measures; measure++)
-        like.sizes[measure] = work->phantoms->crowd_sizes[HBK_FLAGGED_ROWS][0][measure] / floor;
-    for (size_t sides = 0; sides < HBK_SIDE_COUNT; sides++) {
-        const size_t cell = (HBK_ANCHORS + crowds->its_stratum) * HBK_SIDE_COUNT + sides;
-        if (crowds->cells[cell].scores.count > 0)
-            HBK_TRY(place_in_cell(work, like, cell, error));
-    }
-    return HBK_OK;
+        sizes[measure] = hbk_crowd_size(work->crowds, (size_t)HBK_FOLLOWERS * HBK_SIDE_COUNT,
+                                        EVERY_SIDE, measure);
+    return place_in_set(work, HBK_FOLLOWERS, sizes, work->crowds->least_propensity, error);
+}
+
+/* Without its blocked rows a log does not show how small a propensity can be, unless several rows
+ * share the least, which is then taken for the policy's floor. */
+static hbk_status place_at_floor(const placer *work, double stated, hbk_error *error) {
+    const hbk_crowds *crowds = work->crowds;
+    const double least = crowds->least_propensity;
+    const double floor = !isnan(stated)         ? fmin(stated, least)
+                         : crowds->its_rows > 1 ? least
+                                                : least / BELOW_THE_LEAST_SEEN;
+    return place_in_set(work, HBK_ANCHORS + crowds->its_stratum,
+                        work->phantoms->crowd_sizes[HBK_FLAGGED_ROWS][0], floor, error);
 }
 
 /* The cells of the seen and unseen rows that make up a crowd, as bits. */
@@ -242,12 +257,11 @@ hbk_status hbk_phantoms_place(const hbk_tally *tally, double least_propensity, h
             : hbk_trial_task(trial) == HBK_MULTICLASS ? place_multiclass(&work, error)
                                                       : place_regression(&work, error));
     work.unsized = phantoms->count;
-    if (trial->strata.unexplored)
+    if (trial->strata.unexplored || tally->crowds.least_propensity == 0)
         return HBK_OK;
-    double odds = 1;
-    HBK_TRY(place_among_anchors(&work, &odds, error));
-    HBK_TRY(place_among_followers(&work, odds, error));
-    if (trial->ledger->complete || tally->crowds.least_propensity == 0)
+    HBK_TRY(place_among_anchors(&work, error));
+    HBK_TRY(place_among_followers(&work, error));
+    if (trial->ledger->complete)
         return HBK_OK;
     return place_at_floor(&work, least_propensity, error);
 }

@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum {
-    LOOK_AHEAD = 32
+    LOOK_AHEAD = 32,
+    MOST_RANGES = 1 << 16
 };
 
 typedef struct ranker {
@@ -97,14 +98,15 @@ static hbk_status sample_scores(void *state, const hbk_cases *cases, hbk_error *
     ranker *work = state;
     const double *scores = cases->rows.models[work->model].scores;
     for (size_t i = 0; i < cases->rows.count; i++)
-        if (cases->masses[HBK_BY_COUNT][i] != 0)
-            hbk_thinned_offer(&work->samples[cases->targets[i] != 0], scores[i], 1);
+        if (cases->masses[HBK_BY_COUNT][i] != 0 &&
+            hbk_thinned_wants(&work->samples[cases->targets[i] != 0]))
+            hbk_thinned_add(&work->samples[cases->targets[i] != 0], scores[i], 1);
     return HBK_OK;
 }
 
 /* A score that was sampled twice is likely a large tie, and gets a range to itself. */
 static hbk_status choose_edges(ranker *work, hbk_error *error) {
-    work->edge_count = 2 * (size_t)HBK_MOST_THINNED;
+    work->edge_count = MOST_RANGES;
     HBK_TRY(HBK_NEW_UNSET(&work->scratch, work->edges, work->edge_count, error));
     double *edges = work->edges;
     size_t count = 0;
@@ -161,7 +163,7 @@ static void drop_empty_ranges(const ranker *work) {
 
 static hbk_status rank_ranges(ranker *work, hbk_arena *arena, hbk_error *error) {
     for (size_t label = 0; label < 2; label++)
-        HBK_TRY(hbk_thinned_start(&work->samples[label], &work->scratch, error));
+        HBK_TRY(hbk_thinned_start(&work->samples[label], MOST_RANGES / 2, &work->scratch, error));
     HBK_TRY(hbk_cases_visit(work->trial, work->weighing, sample_scores, work, error));
     HBK_TRY(choose_edges(work, error));
     HBK_TRY(new_steps(work, work->edge_count, arena, error));

@@ -36,7 +36,8 @@ typedef struct hbk_rows {
             double *propensities, *weights, *amounts, *times;
             double *logged;   /* the live model's score */
             double *expected; /* the outcome model's probability */
-            uint64_t *clusters, *draws;
+            uint64_t *clusters;
+            uint64_t *draws; /* once they are resolved, the bits of the anchor's `hbk_strata_key` */
             hbk_guesses models[HBK_MOST_MODELS];
         };
     };

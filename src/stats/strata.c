@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum {
-    EXPECTED_IN_A_STRATUM = 10
+    EXPECTED_IN_A_STRATUM = 10,
+    MOST_SAMPLED = 4096
 };
 
 typedef struct cutter {
@@ -14,7 +15,6 @@ typedef struct cutter {
     hbk_strata *strata;
     hbk_arena arena;
     hbk_thinned sample;
-    double expected; /* to be let through */
 
     /* What the anchors hold, and what those that were seen stand for. */
     double known[HBK_MOST_STRATA][HBK_MOST_MEASURES];
@@ -24,12 +24,11 @@ typedef struct cutter {
 static hbk_status sample_anchors(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     cutter *work = state;
-    const double *keys = rows->fields[work->strata->field];
+
     FOR_EACH_MARKED(i, rows, HBK_ANCHOR) {
-        const double chance = work->ledger->complete ? rows->propensities[i] : 1;
-        work->expected += chance;
-        if (!isnan(keys[i]))
-            hbk_thinned_offer(&work->sample, keys[i], chance);
+        if (hbk_thinned_wants(&work->sample))
+            hbk_thinned_add(&work->sample, hbk_anchor_key(work->ledger, rows, i),
+                            work->ledger->complete ? rows->propensities[i] : 1);
     }
     return HBK_OK;
 }
@@ -40,10 +39,12 @@ static hbk_status choose_cuts(cutter *work, hbk_error *error) {
     uint32_t *order;
     HBK_TRY(HBK_NEW_UNSET(&work->arena, order, sample->count, error));
     HBK_TRY(hbk_order_by(sample->values, sample->count, order, error));
-    const double wanted = fmin(floor(work->expected / EXPECTED_IN_A_STRATUM), HBK_MOST_STRATA);
+
     double total = 0, below = 0, next = 1;
     for (size_t i = 0; i < sample->count; i++)
         total += sample->weights[i];
+    const double wanted =
+        fmin(floor(total * (double)sample->stride / EXPECTED_IN_A_STRATUM), HBK_MOST_STRATA);
     strata->count = 1;
     for (size_t i = 0; i < sample->count && next < wanted; below += sample->weights[order[i++]]) {
         const double key = sample->values[order[i]];
@@ -110,17 +111,17 @@ static void calibrate(cutter *work) {
 
 static hbk_status cut(cutter *work, hbk_error *error) {
     const hbk_spool *spool = &work->ledger->spool;
-    HBK_TRY(hbk_thinned_start(&work->sample, &work->arena, error));
+    HBK_TRY(hbk_thinned_start(&work->sample, MOST_SAMPLED, &work->arena, error));
     HBK_TRY(hbk_spool_visit(spool, sample_anchors, work, error));
     HBK_TRY(choose_cuts(work, error));
     HBK_TRY(hbk_spool_visit(spool, sum_anchors, work, error));
     calibrate(work);
-    work->strata->unexplored &= work->expected > 0;
+    work->strata->unexplored &= work->sample.count > 0;
     return HBK_OK;
 }
 
 hbk_status hbk_strata_cut(const hbk_ledger *ledger, hbk_strata *strata, hbk_error *error) {
-    *strata = (hbk_strata){.field = ledger->strata_field};
+    *strata = (hbk_strata){.ledger = ledger};
     for (size_t i = 0; i < HBK_COUNT(strata->cuts); i++)
         strata->cuts[i] = INFINITY;
     if (!ledger->census.anchors)

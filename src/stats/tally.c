@@ -25,12 +25,9 @@ static void find_units(const hbk_tally *tally, const hbk_rows *rows, uint32_t *r
         memset(units, 0, count * sizeof *units);
     else if (tally->pooled)
         HBK_CHOOSE(hbk_context_isa(tally->layout->trial->context), hbk_pool_clusters)
-        (rows, tally->salt, HBK_MOST_UNITS - 1, units);
-    else
-        for (size_t i = 0; i < count; i++)
-            units[i] = rows->marks[i]
-                           ? (uint32_t)hbk_key_find(&tally->clusters, hbk_cluster_at(rows, i))
-                           : 0;
+    (rows, tally->salt, HBK_MOST_UNITS - 1, units);
+    else for (size_t i = 0; i < count; i++) units[i] =
+        rows->marks[i] ? (uint32_t)hbk_key_find(&tally->clusters, hbk_cluster_at(rows, i)) : 0;
 }
 
 static hbk_status find_line(hbk_tally *tally, size_t unit, size_t layer, double **line,
@@ -149,15 +146,16 @@ static void add_weights(const hbk_trial *trial, const hbk_rows *rows, hbk_weight
 static hbk_status add_cases(void *state, const hbk_cases *cases, hbk_error *error) {
     hbk_tally *tally = state;
     const hbk_rows *rows = &cases->rows;
-    const uint8_t counted = cases->again ? 0 : HBK_KEPT, *marks = rows->marks;
+    const size_t count = rows->count, width = tally->layout->summed_width;
+    const uint8_t *marks = rows->marks;
     uint32_t units[HBK_CASE_BLOCK];
-    double *lines[HBK_CASE_BLOCK], *const *by_unit = tally->lines;
+    double *lines[HBK_CASE_BLOCK], *first_line = tally->lines[0];
     find_units(tally, rows, units);
-    for (size_t i = 0, count = rows->count; i < count; i++) {
-        lines[i] = by_unit[units[i]];
-        lines[i][HBK_ROW_COUNT] += marks[i] & counted;
-    }
+    for (size_t i = 0; i < count; i++)
+        lines[i] = first_line + units[i] * (uint32_t)width;
     if (!cases->again) {
+        for (size_t i = 0; i < count; i++)
+            tally->row_counts[units[i]] += marks[i] & HBK_KEPT;
         HBK_TRY(add_unusual(tally, cases, units, lines, error));
         add_weights(tally->layout->trial, rows, &tally->weights);
         if (tally->crowds.trial)
@@ -173,7 +171,8 @@ static hbk_status start_units(hbk_tally *tally, hbk_error *error) {
     tally->pooled = tally->clusters.count > HBK_MOST_UNITS;
     tally->unit_count = tally->pooled ? HBK_MOST_UNITS : HBK_MAX(tally->clusters.count, 1);
     tally->crowds.trial = layout->trial;
-    tally->crowds.with_log_odds = layout->has[HBK_LOSSES] || layout->has[HBK_RELIABILITY];
+    tally->crowds.with_sums =
+        layout->has[HBK_BINS] || layout->has[HBK_LOSSES] || layout->has[HBK_RELIABILITY];
     tally->crowds.unit_count = tally->unit_count;
     tally->crowds.pooled = tally->pooled;
     return HBK_OK;
@@ -233,6 +232,9 @@ static hbk_status tally_shares(hbk_tally *shares, size_t count, hbk_error *error
         HBK_TRY(make_lines(&shares[i], error));
     HBK_TRY(hbk_cases_share(layout->trial, HBK_WEIGH_OUTCOMES, add_cases, shares, sizeof *shares,
                             count, error));
+    for (size_t i = 0; i < count; i++)
+        for (size_t unit = 0; unit < shares->unit_count; unit++)
+            shares[i].lines[unit][HBK_ROW_COUNT] = (double)shares[i].row_counts[unit];
     for (size_t i = 1; i < count; i++)
         merge(shares, &shares[i]);
     for (size_t band = 0; band < HBK_UNKNOWN_BANDS; band++)

@@ -33,6 +33,7 @@ typedef struct hbk_tally {
     /* By unit and layer: a line without its cuts, or NULL. Layer 0 has the head, the strata and the
      * rows that calibration does not touch, and each other layer has a stratum's. */
     double **lines;
+    size_t row_counts[HBK_MOST_UNITS]; /* kept apart while rows come in, to stay in the cache */
     double *spare;
     size_t spare_count;
 

@@ -75,7 +75,7 @@ static hbk_status assess(const hbk_job *job, const hbk_predictions *predictions,
     HBK_TRY(request_metrics(whole->classes.task, names, job->arena, &work->request, error));
     work->ledger = hbk_ledger_part(whole, job->arena);
     hbk_spool *spool = &work->ledger.spool;
-    spool->kept &= ~(HBK_KEEP(amounts) | HBK_KEEP(times) | HBK_KEEP(draws));
+    spool->kept &= ~(HBK_KEEP(amounts) | HBK_KEEP(times));
     spool->kept |= hbk_guess_fields(0, whole->classes.task == HBK_MULTICLASS);
     HBK_TRY(hbk_spool_visit(&whole->spool, take_rows, work, error));
     HBK_TRY(hbk_spool_edit(spool, enter_values, work, error));

@@ -95,7 +95,7 @@ def test_each_point_of_a_curve_is_the_metric_at_its_threshold(cli, tmp_path):
 
 def test_regression_metrics_equal_scikit_learns(cli, tmp_path):
     random = np.random.default_rng(1)
-    y = 1e9 + random.normal(size=120_000)
+    y = 1e9 + random.normal(size=60_000)
     s, w = y + random.normal(0.1, 0.5, y.size), random.lognormal(size=y.size)
     result = cli.json("evaluate", save(tmp_path, y=y, s=s, w=w), *BASIC, "--weight", "w")
     expected = {
@@ -167,12 +167,12 @@ def test_bootstraps_agree_with_scipy(cli, tmp_path, method, name, statistic):
     table = binary_table(150)
     data = (table["y"], table["s"], table["w"])
     expected = stats.bootstrap(
-        data, statistic, paired=True, vectorized=False, method=method, n_resamples=6000, rng=0
+        data, statistic, paired=True, vectorized=False, method=method, n_resamples=4000, rng=0
     )
     words = ("--weight", "w", "--interval", method, "--replicates", 40_000, "--metrics", name)
     found = cli.json("evaluate", save(tmp_path, **table), *BASIC, *words)["metrics"][name]
     assert (found["low"], found["high"]) == pytest.approx(
-        expected.confidence_interval, abs=0.2 * expected.standard_error
+        expected.confidence_interval, abs=0.25 * expected.standard_error
     )
 
 

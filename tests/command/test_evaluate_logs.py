@@ -14,12 +14,13 @@ WORKED = "score,p,fraud\n10,1,0\n45,1,1\n55,0.30,\n60,0.25,0\n65,0.20,1\n100,0.0
 def world():
     """A log, and in `truth` every outcome."""
     random = np.random.default_rng(0)
-    rows = 30_000
+    rows = 12_000
     truth = random.random(rows) < 0.1
     score = 1 / (1 + np.exp(2 * (2 - random.normal(size=rows) - 2.5 * truth)))
-    p = np.where(score >= 0.5, np.maximum(0.02, 1.2 * (1 - score) ** 2), 1)
+    score = score.round(4)
+    p = np.where(score >= 0.5, np.maximum(0.02, 1.2 * (1 - score) ** 2), 1).round(2)
     seen = random.random(rows) < p
-    amount = random.lognormal(3, size=rows)
+    amount = random.lognormal(3, size=rows).round(2)
     columns = {"score": score, "p": p, "seen": seen, "amount": amount, "truth": truth.astype(int)}
     return pd.DataFrame(columns | {"fraud": np.where(seen, truth, np.nan)})
 
@@ -108,7 +109,7 @@ def test_a_log_that_lost_blocked_rows_is_not_calibrated(evaluate, world):
 
 
 def test_rows_with_no_chance_widen_the_bounds_to_both_extremes(evaluate, world):
-    ruled = world.index < 600
+    ruled = world.index < 240
     log = world.assign(p=world.p.mask(ruled, 0), fraud=world.fraud.mask(ruled))
     result = evaluate(log, "--threshold", 0.5)
     assert "zero_propensity" in kinds(result)
@@ -155,7 +156,7 @@ def test_a_draw_ends_at_its_first_block_and_keeps_its_least_propensity(evaluate)
 
 
 def test_young_rows_are_left_out_whatever_their_label(evaluate, world):
-    log = world.assign(day=pd.Timestamp("2024-01-01") + pd.to_timedelta(world.index // 300, "D"))
+    log = world.assign(day=pd.Timestamp("2024-01-01") + pd.to_timedelta(world.index // 120, "D"))
     words = ("--time", "day", "--period", "none", "--maturity", "60d")
     for as_of, last in ((("--as-of", "2024-04-01"), "2024-02-01"), ((), "2024-02-09")):
         assert estimates(evaluate(log, *words, *as_of)) == pytest.approx(

@@ -40,6 +40,8 @@ TEST(numbers_are_classes_only_if_few_and_whole) {
     assert_ok(find(open, HBK_CHOICES("10", "9", "1")));
     assert_int_equal(classes.task, HBK_MULTICLASS);
     assert_string_equal(classes.names[2], "10");
+    assert_ok(find(open, HBK_CHOICES("60323", "61122", "70551")));
+    assert_int_equal(classes.task, HBK_REGRESSION);
     assert_ok(find(open, HBK_CHOICES("10", "9.5", "1")));
     assert_int_equal(classes.task, HBK_REGRESSION);
     assert_true(classes.targets[1] == 9.5);

@@ -10,11 +10,6 @@ static hbk_status open_model(const hbk_job *job, hbk_source *source, const hbk_w
     const hbk_model *model = contender->model;
     contender->kind = HBK_MODEL_SCORES;
     contender->name = model->origin ? model->origin : "the model";
-    if (model->forecast.horizon)
-        return HBK_FAIL(error, HBK_BAD_DATA,
-                        "%s forecasts a later row's label, so it cannot be set against each row's "
-                        "own; `cv` tests it",
-                        contender->name);
     contender->classes = model->classes;
     contender->class_count = model->class_count;
     contender->outputs = hbk_task_outputs(model->task, model->class_count);

@@ -73,8 +73,26 @@ static hbk_status assess_whole(const hbk_evaluation *evaluation, hbk_arena *aren
     return hbk_report_evaluation(evaluation, assessment, error);
 }
 
+/* A forecast is set against the later value that it predicts, and not against its own row's. */
+static hbk_status look_ahead(hbk_evaluation *evaluation, hbk_source **source, hbk_error *error) {
+    const hbk_model *first = evaluation->contenders[0].model,
+                    *second = evaluation->contenders[1].model;
+    const hbk_forecast *forecast = first && first->forecast.horizon ? &first->forecast : NULL;
+    if (second && second->forecast.horizon != (forecast ? forecast->horizon : 0))
+        return HBK_FAIL(error, HBK_BAD_USAGE, "--against must look as far ahead as --model does");
+    if (!forecast)
+        return HBK_OK;
+    hbk_forecast_columns ahead;
+    HBK_TRY(hbk_forecast_open(forecast, *source, NULL, &evaluation->forecasts, &ahead, error));
+    *source = evaluation->forecasts;
+    if (strcasecmp(evaluation->roles.label, forecast->label) == 0)
+        evaluation->roles.label = ahead.value;
+    return HBK_OK;
+}
+
 static hbk_status run(hbk_evaluation *evaluation, hbk_source *source, hbk_error *error) {
     HBK_TRY(check_options(evaluation, error));
+    HBK_TRY(look_ahead(evaluation, &source, error));
     HBK_TRY(hbk_evaluation_read(evaluation, source, error));
     HBK_TRY(prepare(evaluation, error));
     hbk_arena arena = {0};
@@ -101,5 +119,6 @@ hbk_status hbk_evaluate(const hbk_job *job, hbk_source *source,
         return HBK_FAIL(error, HBK_BAD_USAGE, "--against takes a column's name or a model");
     const hbk_status status = run(&evaluation, source, error);
     hbk_spool_close(&evaluation.ledger.spool);
+    hbk_source_close(evaluation.forecasts);
     return status;
 }

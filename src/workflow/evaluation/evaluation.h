@@ -32,6 +32,7 @@ typedef struct hbk_evaluation {
     hbk_roles roles;
     hbk_contender contenders[HBK_MOST_MODELS];
     size_t model_count;
+    hbk_source *forecasts; /* the source with its lags, if the model is a forecast */
     hbk_ledger ledger;
     const hbk_dictionary *slice_levels; /* of --by */
     bool score_is_live;                 /* the first model's scores agree with the live decision */

@@ -21,10 +21,11 @@ static void check_weights(const hbk_evaluation *evaluation, const hbk_assessment
                  seen = (double)evaluation->ledger.census.seen;
     hbk_result *result = evaluation->job->result;
     if (effective < 0.9 * seen)
-        hbk_finding(result, "effective_rows",
-                    effective < FEW_EFFECTIVE_ROWS ? HBK_WARNING : HBK_NOTE, column,
-                    "With their unequal weights, the %s seen rows are worth about %s equal ones.",
-                    hbk_readable(seen).text, hbk_readable(round(effective)).text);
+        hbk_finding(
+            result, "effective_rows", effective < FEW_EFFECTIVE_ROWS ? HBK_WARNING : HBK_NOTE,
+            column, "With their unequal weights, the %s seen rows are worth about %s equal ones.",
+            hbk_readable(seen).text,
+            hbk_readable(effective < 10 ? round(10 * effective) / 10 : round(effective)).text);
     const hbk_figure *positives =
         hbk_assessed(assessment, (hbk_question){hbk_metric_named(HBK_BINARY, "positives")});
     const bool by_positives = positives && positives->answer.estimate > 0;
@@ -73,7 +74,9 @@ static void check_clusters(const hbk_evaluation *evaluation, const hbk_assessmen
     if (units < 2 || (column && units < FEW_CLUSTERS))
         hbk_finding(evaluation->job->result, "few_groups", HBK_WARNING, column,
                     "Independent groups or blocks of time: only %zu, so %s.", units,
-                    units < 2 ? "there are no intervals" : "intervals are wide and rough");
+                    units < 2 ? "there are no intervals"
+                              : "intervals allow for one more that is wholly unlike them; if there "
+                                "can be none, --interval jackknife is narrower");
 }
 
 static void list_metrics(const hbk_assessment *assessment, bool degenerate, hbk_cell *names) {

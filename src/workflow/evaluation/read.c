@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+enum {
+    ROWS_TO_JUDGE_BY = 1 << 17
+};
+
 typedef struct reader {
     hbk_evaluation *evaluation;
     hbk_source *source;
@@ -171,10 +175,21 @@ static hbk_status read_batches(reader *work, hbk_error *error) {
 
 /* How far one column of scores is from being the one that the live decision was made on. */
 typedef struct agreement {
-    size_t model;
-    double lowest_blocked, least_propensity, most_propensity;
+    size_t model, stride;
+    hbk_rows_visitor *visit;
+    double lowest_blocked;
     size_t blocked, allowed_above;
 } agreement;
+
+/* Stretches from all over a chunk are enough to judge by. */
+static hbk_status visit_stretches(void *state, const hbk_rows *rows, hbk_error *error) {
+    agreement *found = state;
+    for (size_t start = 0; start < rows->count; start += found->stride * HBK_MARKED_STRETCH) {
+        const hbk_rows stretch = hbk_rows_from(rows, start, HBK_MARKED_STRETCH);
+        HBK_TRY(found->visit(found, &stretch, error));
+    }
+    return HBK_OK;
+}
 
 static hbk_status find_lowest_blocked(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
@@ -186,8 +201,6 @@ static hbk_status find_lowest_blocked(void *state, const hbk_rows *rows, hbk_err
         found->blocked++;
         found->lowest_blocked =
             HBK_MIN(found->lowest_blocked, rows->models[found->model].scores[i]);
-        found->least_propensity = HBK_MIN(found->least_propensity, propensity);
-        found->most_propensity = HBK_MAX(found->most_propensity, propensity);
     }
     return HBK_OK;
 }
@@ -204,25 +217,26 @@ static hbk_status count_allowed_above(void *state, const hbk_rows *rows, hbk_err
     return HBK_OK;
 }
 
-/* Strata are cut by the live score, never by a candidate's, which would bias a comparison. */
+/* In a comparison, strata are cut by the live score and never by a candidate's, which would bias
+ * it. */
 static hbk_status find_live_score(hbk_evaluation *evaluation, hbk_error *error) {
     hbk_ledger *ledger = &evaluation->ledger;
     size_t fewest = SIZE_MAX;
     for (size_t m = 0; m < evaluation->model_count; m++) {
-        agreement found = {.model = m, .lowest_blocked = INFINITY, .least_propensity = INFINITY};
+        agreement found = {m, HBK_MIN(1 + ledger->spool.rows / ROWS_TO_JUDGE_BY, 16),
+                           find_lowest_blocked, .lowest_blocked = INFINITY};
         if (evaluation->contenders[m].kind != HBK_SCORE_COLUMN)
             continue;
-        HBK_TRY(hbk_spool_visit(&ledger->spool, find_lowest_blocked, &found, error));
+        HBK_TRY(hbk_spool_visit(&ledger->spool, visit_stretches, &found, error));
+        found.visit = count_allowed_above;
         if (found.blocked)
-            HBK_TRY(hbk_spool_visit(&ledger->spool, count_allowed_above, &found, error));
+            HBK_TRY(hbk_spool_visit(&ledger->spool, visit_stretches, &found, error));
         const bool agrees = found.allowed_above <= found.blocked / 4;
-        const bool only_hope =
-            evaluation->model_count == 1 && found.least_propensity == found.most_propensity;
         evaluation->score_is_live |= m == 0 && agrees;
-        if ((agrees || only_hope) && found.allowed_above < fewest &&
+        if ((agrees || evaluation->model_count == 1) && found.allowed_above < fewest &&
             !ledger->options.logged_score) {
             fewest = found.allowed_above;
-            ledger->strata_field = m ? HBK_FIELD(models[1].scores) : HBK_FIELD(models[0].scores);
+            ledger->live_score = m ? HBK_FIELD(models[1].scores) : HBK_FIELD(models[0].scores);
         }
     }
     return HBK_OK;
@@ -253,7 +267,7 @@ hbk_status hbk_evaluation_read(hbk_evaluation *evaluation, hbk_source *source, h
                    .source = source,
                    .outcome = {.roles = roles,
                                .logged_score = options->logged_score,
-                               .uncalibrated = options->estimator != HBK_CALIBRATED},
+                               .uncalibrated = options->estimator == HBK_IPW},
                    .rules = {.task = hbk_task_asked(options), .positive = roles->positive}};
     HBK_TRY(hbk_read_as_of(roles, &work.outcome.as_of, error));
     HBK_TRY(open_contenders(&work, error));

@@ -175,8 +175,7 @@ static void put_goals(const hbk_evaluation *evaluation, const hbk_assessment *as
         const hbk_metric *metric = request->goals[goal].metric;
         hbk_value *line = hbk_put_object(table, NULL);
         hbk_put_text(line, "goal", metric->name);
-        if (metric->formula)
-            hbk_caption(hbk_put_number(line, "value", request->goals[goal].value), "of");
+        hbk_caption(hbk_put_number(line, "value", request->goals[goal].value), "of");
         hbk_put_number(line, "threshold", assessment->thresholds[cut]);
         for (size_t i = 0;
              !isnan(assessment->thresholds[cut]) && (metric = hbk_goal_metric_at(request, i)); i++)
