@@ -40,7 +40,7 @@ typedef struct setting {
 static const setting settings[] = {
     {"steep policy", {STRONG}, ALL_SIZES, BOTH},
     {"flat policy", {STRONG, .policy = FLAT}, ALL_SIZES, BOTH},
-    {"weak model, steep policy", {WEAK}, {7500, 75000, 450000}, BOTH},
+    {"weak model, steep policy", {WEAK}, {9500, 95000, 570000}, BOTH},
     {"weak model, flat policy", {WEAK, .policy = FLAT}, ALL_SIZES, BOTH},
     {"a candidate", {STRONG, .candidate_cut = 2.6}, ALL_SIZES, "recall,precision",
      {"against.metrics.precision", "difference.recall"},
