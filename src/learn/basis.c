@@ -2,6 +2,8 @@
 
 #include "feature/calendar.h"
 
+#include <float.h>
+
 enum {
     BLOCK = HBK_BLOCK_ROWS
 };
@@ -71,6 +73,11 @@ static hbk_status choose_terms(maker *make, const hbk_featurizer *featurizer, si
  * distinct values there is nothing left of p[n] but rounding. */
 static uint32_t find_recurrence(const double *x, double *now, double *before, size_t count,
                                 size_t degree, hbk_step *steps) {
+    /* Squares are taken in a unit near the values' own, where they cannot overflow or vanish. */
+    double largest = DBL_MIN;
+    for (size_t i = 0; i < count; i++)
+        largest = HBK_MAX(largest, fabs(x[i]));
+    const double shrink = ldexp(1, -ilogb(largest));
     for (uint32_t k = 0; k < degree; k++) {
         double offset = 0, norm = 0;
         const double origin = k ? steps[0].centre : x[0], last = k ? steps[k - 1].scale : 0;
@@ -79,10 +86,10 @@ static uint32_t find_recurrence(const double *x, double *now, double *before, si
         const double centre = origin + offset;
         for (size_t i = 0; i < count; i++) {
             before[i] = (x[i] - centre) * now[i] - last * before[i];
-            norm += before[i] * before[i];
+            norm += (before[i] * shrink) * (before[i] * shrink);
         }
-        const double scale = sqrt(norm);
-        if (!isfinite(scale) || scale <= (k ? 1e-7 * last + 1e-14 * fabs(origin) : 0))
+        const double scale = sqrt(norm) / shrink;
+        if (!isfinite(scale) || scale <= (k ? 1e-7 * last + 1e-14 * fabs(origin) : DBL_MIN))
             return k;
         steps[k] = (hbk_step){centre, scale};
         for (size_t i = 0; k + 1 < degree && i < count; i++) {

@@ -130,3 +130,13 @@ def test_an_example_runs(cli, name, words):
     environment = {**os.environ, "HOLDBACK_COMMAND": str(cli.path)}
     done = subprocess.run([script], env=environment, capture_output=True, text=True, check=True)
     assert words in done.stdout
+
+
+@pytest.mark.parametrize("name", ["boost", "forest", "polynomial"])
+def test_a_model_of_format_1_still_scores_as_it_did(cli, tmp_path, name):
+    """The first release wrote these files and scores. Never write them again."""
+    model, data = HERE / "format1" / f"{name}.hbk", HERE / "format1" / "scores.csv"
+    result = cli.json("predict", model, data, "-o", tmp_path / "out.csv")
+    scores = pd.read_csv(tmp_path / "out.csv")["p_r" if name == "forest" else "score"]
+    np.testing.assert_allclose(scores, pd.read_csv(data)[name], rtol=1e-7)
+    assert "training_rows" in {each["kind"] for each in result["findings"]}

@@ -42,7 +42,7 @@ def read_nist(path):
 def test_nist_certified_coefficients(fit, public_data, name):
     frame, certified = read_nist(public_data / "nist" / f"{name}.dat")
     settings = {} if name == "Longley" else {"degree": len(certified) - 1}
-    coefficients, _ = fit(frame, "--task", "regression", **settings)
+    coefficients, _ = fit(frame, **settings)
     np.testing.assert_allclose(coefficients.value, certified, rtol=1e-8)
 
 
@@ -121,7 +121,7 @@ def test_a_polynomial_has_every_product(fit):
     np.testing.assert_allclose(ours[["intercept", *names[1:]]], expected, rtol=1e-7)
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-9, 0), (1e6, 1e9)])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-200, 0), (1e200, 0), (1e6, 1e9)])
 def test_a_high_degree_does_not_depend_on_units(fit, scale, shift):
     x = np.linspace(-1, 1, 400)
     y = np.abs(x) + np.sin(9 * x)
