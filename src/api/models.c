@@ -49,6 +49,15 @@ static hbk_status read_file(int descriptor, const char *path, hbk_arena *arena, 
     return HBK_OK;
 }
 
+static hbk_status set_origin(hbk_model **model, const char *path, hbk_error *error) {
+    (*model)->origin = hbk_arena_text(&(*model)->arena, path, strlen(path));
+    if ((*model)->origin)
+        return HBK_OK;
+    hbk_model_free(*model);
+    *model = NULL;
+    return HBK_OUT_OF_MEMORY(error);
+}
+
 hbk_status hbk_model_load_named(const char *path, const hbk_import_names *names, hbk_model **model,
                                 hbk_error *error) {
     *model = NULL;
@@ -60,13 +69,10 @@ hbk_status hbk_model_load_named(const char *path, const hbk_import_names *names,
     hbk_text file;
     hbk_status status;
     HBK_TRY_OR_CLEANUP(read_file(descriptor, path, &arena, &file, error));
-    HBK_TRY_OR_CLEANUP(hbk_error_within(error, parse(file, names, &arena, model, error), path));
-    (*model)->origin = hbk_arena_text(&(*model)->arena, path, strlen(path));
-    if (!(*model)->origin) {
-        hbk_model_free(*model);
-        *model = NULL;
-        status = HBK_OUT_OF_MEMORY(error);
-    }
+    status = parse(file, names, &arena, model, error);
+    if (status == HBK_OK)
+        status = set_origin(model, path, error);
+    status = hbk_error_within(error, status, path);
 cleanup:
     hbk_arena_free(&arena);
     hbk_locale_leave(locale);

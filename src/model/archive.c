@@ -35,8 +35,10 @@ uint64_t hbk_pass_integer(hbk_archive *archive, uint64_t value, uint64_t most) {
 }
 
 void hbk_pass_number(hbk_archive *archive, double *number) {
-    const double *passed = hbk_pass_array(archive, number, 1, WORD);
-    *number = passed ? *passed : 0;
+    uint64_t bits;
+    memcpy(&bits, number, sizeof bits);
+    bits = hbk_pass_integer(archive, bits, UINT64_MAX);
+    memcpy(number, &bits, sizeof bits);
 }
 
 void *hbk_pass_each(hbk_archive *archive, const void *items, size_t count, size_t size) {

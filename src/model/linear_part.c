@@ -5,13 +5,14 @@
 /* One row's features: in an array, or else in a table. */
 typedef struct row_view {
     const double *values;
-    const hbk_table *table;
+    const hbk_column *columns;
     size_t row;
+    bool in_table;
 } row_view;
 
 static inline double feature_of(const row_view *view, size_t feature) {
-    return view->table ? hbk_feature_at(&view->table->columns[feature], view->row)
-                       : view->values[feature];
+    return view->in_table ? hbk_feature_at(&view->columns[feature], view->row)
+                          : view->values[feature];
 }
 
 static inline void add_slot(const hbk_linear_part *linear, size_t slot, double value,
@@ -76,8 +77,10 @@ void hbk_linear_add(const hbk_linear_part *linear, const hbk_table *features, si
         for (size_t t = 0; t < part.term_count; t++) {
             const hbk_term term = part.terms[t];
             for (size_t i = first; i < HBK_MIN(first + BLOCK, count); i++)
-                add_term(&part, &term, &(row_view){.table = features, .row = start + i},
-                         margins + i * part.outputs);
+                add_term(
+                    &part, &term,
+                    &(row_view){.columns = features->columns, .row = start + i, .in_table = true},
+                    margins + i * part.outputs);
         }
     }
 }

@@ -28,9 +28,14 @@ static uint32_t float_bits(float value) {
     return value == value ? bits : UINT32_MAX;
 }
 
-#define STIR(bits)                                                                                 \
-    for (size_t row = 0; row < count; row++)                                                       \
-    hashes[row] = (hashes[row] ^ hashes[row] >> 29 ^ (bits)) * 0x9e3779b97f4a7c15
+static uint64_t cell_bits(hbk_type type, const hbk_column *column, size_t row) {
+    if (type == HBK_NUMBER)
+        return float_bits((float)hbk_number_at(column, row));
+    if (type == HBK_CATEGORY)
+        return (uint32_t)HBK_MAX(column->codes[row], HBK_MISSING_CODE);
+    return type == HBK_TIME ? hbk_sort_key(column->numbers[row])
+                            : hbk_level_key(hbk_trim(hbk_text_at(column, row)));
+}
 
 /* Model files hold these hashes, so they must not change. */
 static void hash_rows(const hbk_featurizer *featurizer, const hbk_table *inputs, size_t start,
@@ -39,14 +44,9 @@ static void hash_rows(const hbk_featurizer *featurizer, const hbk_table *inputs,
     for (size_t i = 0; i < HBK_MIN(featurizer->input_count, MOST_INPUTS_HASHED); i++) {
         const hbk_column column = hbk_column_from(&inputs->columns[i], start);
         const hbk_type type = featurizer->inputs[i].type;
-        if (type == HBK_NUMBER)
-            STIR(float_bits((float)hbk_number_at(&column, row)));
-        else if (type == HBK_TIME)
-            STIR(hbk_sort_key(column.numbers[row]));
-        else if (type == HBK_CATEGORY)
-            STIR((uint32_t)HBK_MAX(column.codes[row], HBK_MISSING_CODE));
-        else
-            STIR(hbk_level_key(hbk_trim(hbk_text_at(&column, row))));
+        for (size_t row = 0; row < count; row++)
+            hashes[row] = (hashes[row] ^ hashes[row] >> 29 ^ cell_bits(type, &column, row)) *
+                          0x9e3779b97f4a7c15;
     }
     for (size_t row = 0; row < count; row++)
         hashes[row] = mix(hashes[row]);
