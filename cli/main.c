@@ -57,6 +57,7 @@ static hbk_status run(const hbk_operation_info *operation, const command_line *l
     if (status == HBK_OK && operation->product == HBK_MAKES_MODEL && !line->has_output &&
         !line->flags[FLAG_QUIET])
         fputs("note: the model was not saved; -o MODEL saves it\n", stderr);
+    hbk_model_free(outputs.model);
     hbk_result_free(outputs.result);
     hbk_context_free(context);
     return status;
