@@ -57,11 +57,10 @@ static bool check_stream(struct ArrowArrayStream *stream, int code) {
 static bool append_next(struct ArrowArrayStream *stream, const struct ArrowSchema *schema,
                         PyObject *batches, bool *ended) {
     struct ArrowArray *array = calloc(1, sizeof *array);
-    PyObject *owner =
-        array ? PyCapsule_New(array, ARRAY_CAPSULE, free_array_capsule) : PyErr_NoMemory();
+    PyObject *owner = array ? PyCapsule_New(array, ARRAY_CAPSULE, free_array_capsule) : NULL;
     if (!owner) {
         free(array);
-        return false;
+        return PyErr_NoMemory();
     }
     PyThreadState *thread = PyEval_SaveThread();
     const int code = stream->get_next(stream, array);
@@ -258,13 +257,12 @@ PyObject *native_export_stream(PyObject *Py_UNUSED(module), PyObject *batches) {
         return PyErr_Format(PyExc_TypeError, "expected a tuple of at least one batch");
     struct ArrowArrayStream *stream = malloc(sizeof *stream);
     exported_stream *exported = malloc(sizeof *exported);
-    PyObject *capsule = stream && exported
-                            ? PyCapsule_New(stream, STREAM_CAPSULE, free_stream_capsule)
-                            : PyErr_NoMemory();
+    PyObject *capsule =
+        stream && exported ? PyCapsule_New(stream, STREAM_CAPSULE, free_stream_capsule) : NULL;
     if (!capsule) {
         free(stream);
         free(exported);
-        return NULL;
+        return PyErr_NoMemory();
     }
     *exported = (exported_stream){Py_NewRef(batches), 0};
     *stream =

@@ -76,7 +76,7 @@ PyObject *drain_stream(struct ArrowArrayStream *stream);
 
 #define STREAM_CAPSULE "arrow_array_stream"
 
-PyObject *model_score_row(PyObject *self, PyObject *const *arguments, Py_ssize_t count);
+PyObject *model_score_row(PyObject *object, PyObject *const *arguments, Py_ssize_t count);
 PyObject *model_score_matrix(PyObject *self, PyObject *arguments);
 
 PyObject *native_operations(PyObject *module, PyObject *unused);

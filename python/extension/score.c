@@ -17,22 +17,20 @@ typedef enum reading {
     FAILED,
 } reading;
 
-static reading refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-static reading refuse(const char *format, ...) {
+__attribute__((format(printf, 1, 2))) static void refuse(const char *format, ...) {
     hbk_error error;
     va_list values;
     va_start(values, format);
     vsnprintf(error.message, sizeof error.message, format, values);
     va_end(values);
     raise_failure(HBK_BAD_DATA, &error);
-    return FAILED;
 }
 
 static reading check_length(Py_ssize_t given, size_t needed) {
-    return (size_t)given == needed
-               ? READ
-               : refuse("the row has %zd cells, and the model reads %zu columns", given, needed);
+    if ((size_t)given == needed)
+        return READ;
+    refuse("the row has %zd cells, and the model reads %zu columns", given, needed);
+    return FAILED;
 }
 
 static reading read_buffer(PyObject *row, size_t count, double *numbers) {
@@ -87,6 +85,7 @@ static reading read_numbers(const model_object *self, PyObject *row, size_t coun
             if ((PyBool_Check(cell) || fabs(numbers[i]) >= 0x1p53) && !is_number_column(self, i))
                 outcome = HAS_TEXT;
         } else if (PyUnicode_CheckExact(cell)) {
+            numbers[i] = NAN;
             outcome = HAS_TEXT;
         } else {
             return NOT_PLAIN;
@@ -111,8 +110,7 @@ static PyObject *spell(const model_object *self, PyObject *cell, size_t index, d
 }
 
 static bool score_texts(const model_object *self, PyObject *row, const double *numbers,
-                        hbk_scale scale, double *scores) {
-    const size_t count = hbk_model_input_count(self->model);
+                        size_t count, hbk_scale scale, double *scores) {
     PyObject *spelled = PyTuple_New((Py_ssize_t)count);
     bool fine = spelled;
     for (size_t i = 0; fine && i < count; i++) {
@@ -126,7 +124,9 @@ static bool score_texts(const model_object *self, PyObject *row, const double *n
     if ((fine = fine && hold_texts(&held, spelled, &texts, &text_count))) {
         hbk_error error;
         const hbk_status status = hbk_score_cells(self->scorer, texts, scale, scores, &error);
-        fine = status == HBK_OK || raise_failure(status, &error);
+        fine = status == HBK_OK;
+        if (!fine)
+            raise_failure(status, &error);
     }
     let_go(&held);
     Py_XDECREF(spelled);
@@ -154,7 +154,7 @@ static PyObject *score_row(const model_object *self, PyObject *row, hbk_scale sc
         Py_RETURN_NONE;
     double scores[MOST_CLASSES];
     if (outcome == FAILED ||
-        (outcome == HAS_TEXT && !score_texts(self, row, numbers, scale, scores)))
+        (outcome == HAS_TEXT && !score_texts(self, row, numbers, count, scale, scores)))
         return NULL;
     hbk_error error;
     const hbk_status status =

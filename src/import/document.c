@@ -67,8 +67,9 @@ static hbk_status damaged(const reader *in, const char *cause) {
                     in->at - in->start, cause);
 }
 
+/* Lengths are below INT_MAX, so the product cannot overflow. */
 static hbk_status take(reader *in, size_t count, size_t size, const char **bytes) {
-    if (count > (size_t)(in->end - in->at) / size)
+    if (count * size > (size_t)(in->end - in->at))
         return HBK_FAIL(in->error, HBK_BAD_DATA, "the UBJSON is cut short at byte %td",
                         in->end - in->start);
     *bytes = in->at;
