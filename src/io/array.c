@@ -192,7 +192,7 @@ static hbk_text print_value(const hbk_array *array, size_t row, hbk_printed *roo
     double number;
     hbk_array_numbers(array, row, 1, &number);
     if (!isfinite(number))
-        return hbk_text_of("");
+        return (hbk_text){0};
     const size_t length = array->is_time ? hbk_print_time(number, array->is_date, room->text)
                           : array->storage == HBK_STORED_FLOAT32
                               ? hbk_print_float((float)number, room->text)
@@ -200,11 +200,12 @@ static hbk_text print_value(const hbk_array *array, size_t row, hbk_printed *roo
     return (hbk_text){room->text, length};
 }
 
+/* A null has no bytes. */
 static inline hbk_text text_at(const hbk_array *array, size_t row, hbk_printed *room) {
     const size_t index = array->offset + row;
     const void *values = array->values;
     if (array->validity && !bit_at(array->validity, index))
-        return (hbk_text){"", 0};
+        return (hbk_text){0};
     if (array->dictionary)
         return text_at(array->dictionary, (size_t)integer_at(array, index), room);
     switch (array->storage) {
@@ -215,7 +216,9 @@ static inline hbk_text text_at(const hbk_array *array, size_t row, hbk_printed *
     case HBK_STORED_VIEWS:
         return view_at(array, index);
     case HBK_STORED_COLUMN:
-        return hbk_text_at(array->column, index);
+        return array->column->codes && array->column->codes[index] < 0
+                   ? (hbk_text){0}
+                   : hbk_text_at(array->column, index);
     case HBK_STORED_BITS:
         return bit_at(values, index) ? hbk_text_of("true") : hbk_text_of("false");
     default:
@@ -223,11 +226,13 @@ static inline hbk_text text_at(const hbk_array *array, size_t row, hbk_printed *
     }
 }
 
-void hbk_array_texts(const hbk_array *array, size_t start, size_t count, hbk_text *texts,
-                     hbk_printed *room) {
+void hbk_array_texts(const hbk_array *array, size_t start, size_t count, hbk_text null,
+                     hbk_text *texts, hbk_printed *room) {
     const hbk_array local = *array;
-    for (size_t i = 0; i < count; i++)
-        texts[i] = text_at(&local, start + i, &room[i]);
+    for (size_t i = 0; i < count; i++) {
+        const hbk_text text = text_at(&local, start + i, &room[i]);
+        texts[i] = text.bytes ? text : null;
+    }
 }
 
 bool hbk_array_has_infinity(const hbk_array *array, size_t start, size_t count) {

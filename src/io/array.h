@@ -57,10 +57,10 @@ bool hbk_array_is_numeric(const hbk_array *array);
 /* NaN for null. Returns false if a whole number was too long to be exact. */
 bool hbk_array_numbers(const hbk_array *array, size_t start, size_t count, double *numbers);
 
-/* Empty for null and for what is not finite. Values that are not stored as text are printed in
- * `room`, which has `count`. */
-void hbk_array_texts(const hbk_array *array, size_t start, size_t count, hbk_text *texts,
-                     hbk_printed *room);
+/* `null` stands for null and for what is not finite. Values that are not stored as text are printed
+ * in `room`, which has `count`. */
+void hbk_array_texts(const hbk_array *array, size_t start, size_t count, hbk_text null,
+                     hbk_text *texts, hbk_printed *room);
 
 /* For float32 and float64. */
 bool hbk_array_has_infinity(const hbk_array *array, size_t start, size_t count);

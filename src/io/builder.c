@@ -7,6 +7,7 @@
 #include "report/cell.h"
 #include "table/canonical.h"
 
+#include <float.h>
 #include <math.h>
 
 /* What one worker has gathered for a column: a category's spellings, or a text's bytes. */
@@ -142,13 +143,17 @@ static void blank_declared(const hbk_spelling *spelling, double *numbers, size_t
     }
 }
 
+static double replace_infinity(hbk_builder *builder, double infinity) {
+    if (builder->want.saturates)
+        return copysign(DBL_MAX, infinity);
+    builder->infinite++;
+    return NAN;
+}
+
 void hbk_builder_screen(hbk_builder *builder, double *numbers, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (isinf(numbers[i])) {
-            numbers[i] = NAN;
-            builder->infinite++;
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        if (isinf(numbers[i]))
+            numbers[i] = replace_infinity(builder, numbers[i]);
     blank_declared(builder->spelling, numbers, count);
 }
 
@@ -164,11 +169,11 @@ static bool read_number(hbk_builder *builder, hbk_text cell, double *value) {
     if (!isnan(*value))
         return !builder->guessed ||
                (!hbk_cell_is_code(cell) && (is_plain || !hbk_cell_is_truth(hbk_trim(cell))));
-    double scanned = 0;
-    if (cell.length > 2)
-        hbk_scan_number(hbk_trim(cell).bytes, end, &scanned);
-    if (isinf(scanned))
-        builder->infinite++;
+    *value = hbk_cell_infinity(cell);
+    if (isinf(*value))
+        *value = hbk_cell_is_declared_missing(builder->spelling, cell)
+                     ? NAN
+                     : replace_infinity(builder, *value);
     return true;
 }
 

@@ -74,7 +74,7 @@ HBK_MUST_USE hbk_status hbk_builder_fill(hbk_builder *builder, hbk_piece piece,
 HBK_MUST_USE hbk_status hbk_builder_fill_from_numbers(hbk_builder *builder, hbk_piece piece,
                                                       const double *numbers, hbk_error *error);
 
-/* Makes infinite numbers missing, and those that `--missing` names. */
+/* Replaces infinite numbers, and those that `--missing` names. */
 void hbk_builder_screen(hbk_builder *builder, double *numbers, size_t count);
 
 /* Completes the column from pieces that cover its rows in order. It can then be filled anew. */

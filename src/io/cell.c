@@ -144,6 +144,15 @@ bool hbk_cell_number(const hbk_spelling *spelling, hbk_text cell, double *value)
     return !isnan(*value) || is_no_value(cell);
 }
 
+double hbk_cell_infinity(hbk_text cell) {
+    double value = 0;
+    cell = hbk_trim(cell);
+    const char *end = cell.bytes + cell.length;
+    return cell.length > 2 && hbk_scan_number(cell.bytes, end, &value) == end && isinf(value)
+               ? value
+               : NAN;
+}
+
 bool hbk_cell_time(const hbk_spelling *spelling, hbk_text cell, double *value) {
     spelling = spelling ? spelling : &defaults;
     cell = hbk_trim(cell);

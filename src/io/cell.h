@@ -30,6 +30,9 @@ bool hbk_cell_needs_decimal(hbk_text cell);
 bool hbk_cell_number(const hbk_spelling *spelling, hbk_text cell, double *value);
 bool hbk_cell_time(const hbk_spelling *spelling, hbk_text cell, double *value);
 
+/* Infinity, with its sign, if that is what the cell spells; otherwise NaN. */
+double hbk_cell_infinity(hbk_text cell);
+
 /* The cell's code among known levels: else HBK_MISSING_CODE if it is missing, or HBK_UNSEEN_CODE.
  */
 int32_t hbk_cell_code(const hbk_spelling *spelling, hbk_text cell, const hbk_dictionary *levels);

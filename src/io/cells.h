@@ -11,6 +11,9 @@ enum {
     HBK_SPAN_MARGIN = 64
 };
 
+/* Stands for a null among levels, where the empty text may be one of a model's. */
+#define HBK_NULL_LEVEL "\\N"
+
 typedef struct hbk_cells {
     size_t count;
     const hbk_text *texts;

@@ -33,8 +33,10 @@ hbk_status hbk_converter_select(hbk_converter *converter, hbk_selection selectio
                               selection.wants, selection.count, error);
 }
 
-static hbk_cells cells_of(const hbk_array *array, size_t start, size_t rows, scratch *own) {
-    hbk_array_texts(array, start, rows, own->texts, own->room);
+static hbk_cells cells_of(const hbk_builder *builder, const hbk_array *array, size_t start,
+                          size_t rows, scratch *own) {
+    const hbk_text null = hbk_text_of(builder->want.levels ? HBK_NULL_LEVEL : "");
+    hbk_array_texts(array, start, rows, null, own->texts, own->room);
     return (hbk_cells){.count = rows, .texts = own->texts};
 }
 
@@ -47,8 +49,9 @@ static void preview(hbk_converter *converter, const hbk_stretch *first) {
             builder->column.type = stored;
             builder->guessed = true;
         } else if (!hbk_array_is_numeric(array) && (wanted == HBK_ANY || wanted == HBK_KEY)) {
-            const hbk_cells cells = cells_of(
-                array, first->start, HBK_MIN(first->rows, HBK_NA_SAMPLE), converter->scratch);
+            const hbk_cells cells =
+                cells_of(builder, array, first->start, HBK_MIN(first->rows, HBK_NA_SAMPLE),
+                         converter->scratch);
             hbk_builder_preview(builder, &cells);
         }
     }
@@ -148,7 +151,7 @@ static hbk_status convert_part(void *shared, size_t index, size_t worker, hbk_er
                    read_as_levels(builder, array, part->start, part->rows, own->numbers)) {
             HBK_TRY(hbk_builder_fill_from_numbers(builder, piece, own->numbers, error));
         } else {
-            const hbk_cells cells = cells_of(array, part->start, part->rows, own);
+            const hbk_cells cells = cells_of(builder, array, part->start, part->rows, own);
             HBK_TRY(hbk_builder_fill(builder, piece, &cells, &place, error));
         }
     }

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define EACH_BYTE(byte) (0x0101010101010101U * (byte))
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `comparison` is an operator and its operand */
 #define BYTES_WHERE(words, comparison) ((hbk_vu64)((hbk_vu8)(words)comparison))
 
 enum {

@@ -152,8 +152,8 @@ hbk_status hbk_spellings_number_values(hbk_spellings *spellings, hbk_arena *aren
             &entries[(bits ^ bits >> 32) * 0x9E3779B97F4A7C15U >> (64 - RECENT_VALUE_BITS)];
         if (entry->bits != bits || !entry->number_plus_one) {
             hbk_level_buffer buffer;
-            const hbk_text cell =
-                isnan(values[row]) ? hbk_text_of("") : hbk_canonical_number(values[row], &buffer);
+            const hbk_text cell = isnan(values[row]) ? hbk_text_of(HBK_NULL_LEVEL)
+                                                     : hbk_canonical_number(values[row], &buffer);
             HBK_TRY(hbk_dictionary_add(&spellings->all, arena, cell, &numbers[row], error));
             *entry = (recent_value){bits, numbers[row] + 1};
         }

@@ -20,6 +20,9 @@ typedef struct hbk_want {
     /* For a category: code against these levels and add none. Other levels become HBK_UNSEEN_CODE,
      * so that memory does not grow with the file. */
     const hbk_dictionary *levels;
+
+    /* For a number: infinity becomes the largest double of its sign, instead of missing. */
+    bool saturates;
 } hbk_want;
 
 enum {

@@ -10,6 +10,7 @@
 #include "io/text_source.h"
 #include "table/canonical.h"
 
+#include <float.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -271,12 +272,38 @@ TEST(a_matrix_is_lent_unless_it_must_be_converted) {
     finish_job(&job);
 }
 
+TEST(a_model_may_want_infinity_and_an_empty_level) {
+    hbk_error error;
+    hbk_job job = start_job(1);
+    hbk_dictionary levels = {0};
+    int32_t empty;
+    assert_ok(hbk_dictionary_add(&levels, job.arena, hbk_text_of(""), &empty, &error));
+    hbk_column columns[] = {
+        {"text", HBK_TEXT, .bytes = "-inf", .offsets = (int64_t[]){0, 4, 4}},
+        {"level", HBK_CATEGORY, .codes = (int32_t[]){0, -1}, .levels = &levels}};
+    const hbk_dictionary known = levels;
+    const hbk_want asked[] = {{"text", HBK_NUMBER, .saturates = true},
+                              {"text", HBK_CATEGORY, .levels = &known},
+                              {"level", HBK_CATEGORY, .levels = &known}};
+    hbk_source *source;
+    hbk_table table;
+    assert_ok(hbk_memory_source_open(&job, &(hbk_table){2, 2, columns}, &source, &error));
+    assert_ok(hbk_source_read_all(source, asked, HBK_COUNT(asked), &table, &error));
+    assert_true(table.columns[0].numbers[0] == -DBL_MAX && isnan(table.columns[0].numbers[1]));
+    assert_int_equal(table.columns[1].codes[1], empty);
+    assert_int_equal(table.columns[2].codes[0], empty);
+    assert_int_equal(table.columns[2].codes[1], HBK_MISSING_CODE);
+    hbk_source_close(source);
+    finish_job(&job);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_reads_alike_on_every_kernel),
         cmocka_unit_test(rows_survive_batches_arrow_memory_and_csv),
         cmocka_unit_test(formulas_are_neutralised_and_read_back),
         cmocka_unit_test(a_matrix_is_lent_unless_it_must_be_converted),
+        cmocka_unit_test(a_model_may_want_infinity_and_an_empty_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
