@@ -203,8 +203,8 @@ static hbk_status prepare(boosting *self, const hbk_dataset *data, const hbk_boo
     HBK_TRY(hbk_bin(&self->job, data, (size_t)self->options->bins, &self->bins, error));
     HBK_TRY(hbk_standing_start(data, &self->bins, &self->loss, extras->initial_margins, scratch,
                                &self->standing, boosted->base, error));
-    HBK_TRY(hbk_boost_growth(self->options, data->features, &self->standing, scratch, &self->growth,
-                             error));
+    HBK_TRY(hbk_boost_growth(self->options, data->features, self->bins.weighting.total,
+                             &self->standing, scratch, &self->growth, error));
     self->classes_side_by_side =
         outputs > 1 && (self->bins.rows < MANY_ROWS || outputs >= 4 * threads);
     HBK_TRY(HBK_NEW(scratch, self->benches, threads, error));

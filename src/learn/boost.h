@@ -20,7 +20,8 @@ typedef struct hbk_boost_options {
     int64_t max_depth, bins;
     int64_t patience; /* rounds without a better validation loss before stopping; 0 never stops */
     double learning_rate, min_leaf, l1, l2;
-    double row_share, column_share, split_share;
+    double row_share, column_share;
+    double split_share; /* NaN: chosen by the number of rows */
     double noise, shrinkage, level_cost, level_smoothing;
     int loss; /* an hbk_regression_loss */
     double quantile;

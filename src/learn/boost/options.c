@@ -28,7 +28,8 @@ const hbk_option hbk_boost_options_declared[] = {
     {"column_share", HBK_OPTION_NUMBER, FIELD(column_share), "SHARE",
      "of the features, drawn for each tree", .fallback = "1", .least = 1e-6, .most = 1},
     {"split_share", HBK_OPTION_NUMBER, FIELD(split_share), "SHARE",
-     "of a tree's features, drawn for each split", .fallback = "0.5", .least = 1e-6, .most = 1},
+     "of a tree's features, drawn for each split (default: from 0.5 to 1, rising with the rows)",
+     .least = 1e-6, .most = 1},
     {"level_cost", HBK_OPTION_NUMBER, FIELD(level_cost), "X",
      "what a category's split must gain for each level; chance gains about 0.6", .fallback = "0.7",
      .least = 0, .most = 1e3},
@@ -68,6 +69,12 @@ static hbk_status constrain(const hbk_table *features, const char *name, int8_t 
     return HBK_FAIL(error, HBK_BAD_USAGE, "%s: no feature is named '%s'", option, name);
 }
 
+/* Leaving features out guards a small table against chance, and only slows learning on a large one.
+ */
+static double split_share_for(double rows) {
+    return HBK_MIN(HBK_MAX(rows / 100000, 0.5), 1);
+}
+
 /* Where hessians vanish, a Newton step on a logarithmic scale could be of any size. */
 static double most_step_for(hbk_loss_kind kind) {
     if (kind == HBK_POISSON_DEVIANCE)
@@ -76,12 +83,13 @@ static double most_step_for(hbk_loss_kind kind) {
 }
 
 hbk_status hbk_boost_growth(const hbk_boost_options *options, const hbk_table *features,
-                            const hbk_standing *standing, hbk_arena *arena, hbk_growth *growth,
-                            hbk_error *error) {
+                            double rows, const hbk_standing *standing, hbk_arena *arena,
+                            hbk_growth *growth, hbk_error *error) {
 
     *growth = (hbk_growth){.max_depth = (size_t)options->max_depth,
                            .tree_share = options->column_share,
-                           .split_share = options->split_share,
+                           .split_share = isnan(options->split_share) ? split_share_for(rows)
+                                                                      : options->split_share,
                            .min_leaf = options->min_leaf,
                            .most_step = most_step_for(standing->loss.kind),
                            .l1 = options->l1 / standing->gradient_unit,

@@ -7,7 +7,8 @@
 
 /* Fails on a monotone constraint that cannot apply. */
 HBK_MUST_USE hbk_status hbk_boost_growth(const hbk_boost_options *options,
-                                         const hbk_table *features, const hbk_standing *standing,
-                                         hbk_arena *arena, hbk_growth *growth, hbk_error *error);
+                                         const hbk_table *features, double rows,
+                                         const hbk_standing *standing, hbk_arena *arena,
+                                         hbk_growth *growth, hbk_error *error);
 
 #endif
