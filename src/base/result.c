@@ -1,5 +1,7 @@
 #include "base/result.h"
 
+#include "base/chart.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -113,6 +115,25 @@ hbk_value *hbk_detail(hbk_value *value) {
     return value;
 }
 
+hbk_value *hbk_draw(hbk_value *array, hbk_chart chart) {
+    if (!array)
+        return NULL;
+    hbk_result *owner = array->owner;
+    const char **texts[] = {&chart.x, &chart.title, &chart.note, &chart.y_title, &chart.mark};
+    for (size_t i = 0; i < HBK_COUNT(texts); i++)
+        *texts[i] = keep(owner, *texts[i]);
+    for (size_t i = 0; i < HBK_MOST_SERIES; i++)
+        chart.y[i] = keep(owner, chart.y[i]);
+    hbk_chart **last = &array->charts;
+    while (*last)
+        last = &(*last)->next;
+    *last = hbk_arena_zeroed(&owner->arena, 1, sizeof chart);
+    if (*last)
+        **last = chart;
+    owner->incomplete |= !*last;
+    return array;
+}
+
 void hbk_summarise(hbk_result *result, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -154,6 +175,15 @@ const hbk_value *hbk_member(const hbk_value *object, const char *key) {
     return step_into(object, key, strlen(key));
 }
 
+const hbk_value *hbk_value_at(const hbk_value *value, const char *path) {
+    do {
+        const size_t length = strcspn(path, ".");
+        value = step_into(value, path, length);
+        path += length;
+    } while (*path++);
+    return value;
+}
+
 static const hbk_value *follow(const hbk_result *result, const char *path) {
     const hbk_value *value = &result->root;
     const hbk_value *const apart[] = {&result->summary, &result->findings};
@@ -164,12 +194,7 @@ static const hbk_value *follow(const hbk_result *result, const char *path) {
             path += length + 1;
         }
     }
-    do {
-        const size_t length = strcspn(path, ".");
-        value = step_into(value, path, length);
-        path += length;
-    } while (*path++);
-    return value;
+    return hbk_value_at(value, path);
 }
 
 double hbk_result_number(const hbk_result *result, const char *path) {

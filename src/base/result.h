@@ -27,8 +27,9 @@ typedef struct hbk_value {
     double number;
     const char *text;
     struct hbk_value *first, *last, *next;
-    const char *caption; /* what people see in place of the key */
-    bool detail;         /* left out of terminal text */
+    const char *caption;      /* what people see in place of the key */
+    bool detail;              /* left out of terminal text */
+    struct hbk_chart *charts; /* see base/chart.h */
     hbk_result *owner;
 } hbk_value;
 
@@ -36,6 +37,8 @@ struct hbk_result {
     hbk_value root;     /* an object */
     hbk_value summary;  /* sentences that lead the text */
     hbk_value findings; /* objects with kind, severity, columns and message */
+    const char *title;  /* heads the page */
+    bool for_page;      /* a page was asked for, so what only a page shows is worth computing */
     bool incomplete;
     hbk_arena arena;
 };
@@ -78,5 +81,8 @@ hbk_value *hbk_finding(hbk_result *result, const char *kind, hbk_severity severi
 
 /* NULL if `object` is NULL or has no such member. */
 const hbk_value *hbk_member(const hbk_value *object, const char *key);
+
+/* The same for a path from `value`, such as "metrics.auc" or "folds.0". */
+const hbk_value *hbk_value_at(const hbk_value *value, const char *path);
 
 #endif
