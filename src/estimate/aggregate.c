@@ -112,13 +112,7 @@ static hbk_status sort_rows(hbk_aggregate *aggregate, hbk_arena *arena, hbk_erro
     }
     HBK_TRY(hbk_sort_keys(keys, order, count, error));
     hbk_arena_release(arena, keys);
-    hbk_ranked_row *sorted;
-    HBK_TRY(HBK_NEW_UNSET(arena, sorted, count, error));
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = aggregate->rows[order[i]];
-    hbk_arena_release(arena, order);
-    hbk_arena_release(arena, aggregate->rows);
-    aggregate->rows = sorted;
+    aggregate->order = order;
     return HBK_OK;
 }
 
@@ -128,18 +122,17 @@ hbk_status hbk_aggregate_rank(hbk_aggregate *aggregate, const uint32_t *renumber
         return HBK_OK;
     HBK_TRY(sort_rows(aggregate, arena, error));
     double total = 0, below = 0;
-    for (size_t i = 0; i < aggregate->present; i++)
-        total += aggregate->rows[i].weight;
-    for (size_t i = 0; i < aggregate->present; i++) {
-        hbk_ranked_row *row = &aggregate->rows[i];
+    for (hbk_ranked_row *row = aggregate->rows; row < aggregate->rows + aggregate->present; row++) {
         row->cell = renumbered[row->cell];
-        double *terms = sums + row->cell * stride + aggregate->first_term;
-        terms[0] += row->weight;
+        sums[row->cell * stride + aggregate->first_term] += row->weight;
+        total += row->weight;
+    }
+    for (; aggregate->pivot < aggregate->present; aggregate->pivot++) {
+        const hbk_ranked_row *row = &aggregate->rows[aggregate->order[aggregate->pivot]];
         below += row->weight;
-        if (below < aggregate->probability * total) {
-            terms[1] += row->weight;
-            aggregate->pivot++;
-        }
+        if (below >= aggregate->probability * total)
+            break;
+        sums[row->cell * stride + aggregate->first_term + 1] += row->weight;
     }
     return HBK_OK;
 }
@@ -156,11 +149,12 @@ static double weight_under(const hbk_weighting *weighting, const hbk_ranked_row 
 static double quantile(const hbk_aggregate *aggregate, const double *terms,
                        const hbk_weighting *weighting) {
     const double wanted = aggregate->probability * terms[0], slack = rounding * terms[0];
-    const hbk_ranked_row *row = aggregate->rows + aggregate->pivot;
+    size_t rank = aggregate->pivot;
     double below = terms[1], found = NAN;
-    while (row > aggregate->rows && below >= wanted - slack)
-        below -= weight_under(weighting, --row);
-    for (bool met = false; row < aggregate->rows + aggregate->present; row++) {
+    while (rank > 0 && below >= wanted - slack)
+        below -= weight_under(weighting, &aggregate->rows[aggregate->order[--rank]]);
+    for (bool met = false; rank < aggregate->present; rank++) {
+        const hbk_ranked_row *row = &aggregate->rows[aggregate->order[rank]];
         const double weight = weight_under(weighting, row);
         if (weight <= 0)
             continue;

@@ -12,10 +12,10 @@ typedef enum hbk_aggregate_kind {
     HBK_AGGREGATE_VARIANCE,    /* w, wx, wxx */
     HBK_AGGREGATE_DEVIATION,   /* the same */
     HBK_AGGREGATE_CORRELATION, /* w, wx, wxx, wy, wyy, wxy */
-    HBK_AGGREGATE_QUANTILE,    /* w, and w of the rows before `pivot` */
+    HBK_AGGREGATE_QUANTILE,    /* w, and w of the first `pivot` in order */
 } hbk_aggregate_kind;
 
-/* The rows behind a quantile; in order of value once they are ranked. */
+/* The rows behind a quantile. */
 typedef struct hbk_ranked_row {
     double value, weight;
     uint32_t cell;
@@ -37,6 +37,7 @@ typedef struct hbk_aggregate {
     double nonzero_sum;
 
     hbk_ranked_row *rows;
+    uint32_t *order; /* of the rows by value, once they are ranked */
     size_t rows_capacity, pivot;
 } hbk_aggregate;
 

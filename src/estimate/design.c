@@ -51,7 +51,7 @@ hbk_status hbk_read_propensity(const hbk_table *batch, size_t column, size_t row
 hbk_status hbk_design_want(const hbk_roles *roles, const char *population, hbk_scope *scope,
                            hbk_design *design, hbk_error *error) {
     HBK_TRY(hbk_want_role(scope, roles->weight, HBK_NUMBER, &design->weight, error));
-    HBK_TRY(hbk_want_role(scope, roles->group, HBK_CATEGORY, &design->group, error));
+    HBK_TRY(hbk_want_role(scope, roles->group, HBK_KEY, &design->group, error));
     HBK_TRY(hbk_want_role(scope, roles->strata, HBK_CATEGORY, &design->strata, error));
     return hbk_want_role(scope, population, HBK_NUMBER, &design->population, error);
 }

@@ -218,6 +218,9 @@ static void report(const estimation *state, const hbk_bounds_request *bounds, hb
         report_propensities(state, result);
     else if (state->design.weight == HBK_NO_COLUMN)
         hbk_detail(effective);
+    else if (tally->heaviest <= 1 && tally->weight < (double)tally->rows)
+        hbk_finding(result, "weight_like_probability", HBK_WARNING, state->request->roles->weight,
+                    "No weight is above 1. If they are chances of being seen, use --propensity.");
 }
 
 hbk_status hbk_estimate_figures(const hbk_job *job, const hbk_estimate_request *request,

@@ -75,10 +75,6 @@ static hbk_status make_room(hbk_tally *tally, const hbk_tally_rows *rows, hbk_er
     for (size_t s = tally->stratum_count; s < strata; s = ++tally->stratum_count)
         tally->strata[s] = (hbk_filling){.room = HBK_MAX(HBK_MOST_CELLS / (s + 1), FEWEST_CELLS),
                                          .population = INFINITY};
-    const size_t groups = rows->groups ? rows->groups->levels->count : 0;
-    HBK_TRY(HBK_RESERVE(arena, tally->groups, tally->groups_capacity, groups, error));
-    while (tally->group_count < groups)
-        tally->groups[tally->group_count++] = (hbk_placed){NO_CELL};
     uint32_t no_cell;
     HBK_TRY(add_cells(tally, tally->cell_count == 0, &no_cell, error));
     return HBK_RESERVE(arena, tally->row_cells, tally->row_cells_capacity, rows->table->rows,
@@ -98,21 +94,34 @@ static hbk_status check_population(hbk_filling *stratum, const hbk_tally_rows *r
     return HBK_OK;
 }
 
+static inline hbk_status find_group(hbk_tally *tally, uint64_t key, hbk_placed **group,
+                                    hbk_error *error) {
+    hbk_arena *arena = tally->job->arena;
+    size_t number = hbk_key_find(&tally->group_index, key);
+    if (number == SIZE_MAX) {
+        number = tally->group_index.count;
+        HBK_TRY(hbk_key_add(&tally->group_index, arena, key, error));
+        HBK_TRY(HBK_RESERVE(arena, tally->groups, tally->groups_capacity, number + 1, error));
+        tally->groups[number] = (hbk_placed){NO_CELL};
+    }
+    *group = &tally->groups[number];
+    return HBK_OK;
+}
+
 static inline hbk_status place_row(hbk_tally *tally, const hbk_tally_rows *rows, size_t row,
                                    uint32_t *cell, hbk_error *error) {
     const int32_t stratum = rows->strata ? rows->strata->codes[row] : 0;
     if (stratum < 0)
         return HBK_FAIL_AT(error, rows->table, row, rows->strata->name, "the stratum is missing");
     hbk_placed alone = {NO_CELL}, *unit = &alone;
-    if (rows->groups && rows->groups->codes[row] >= 0)
-        unit = &tally->groups[rows->groups->codes[row]];
+    if (rows->groups && rows->groups->keys[row])
+        HBK_TRY(find_group(tally, rows->groups->keys[row], &unit, error));
     if (unit->cell == NO_CELL) {
         unit->stratum = (uint32_t)stratum;
         HBK_TRY(add_unit(tally, &tally->strata[stratum], &unit->cell, error));
     } else if (unit->stratum != (uint32_t)stratum) {
         return HBK_FAIL_AT(error, rows->table, row, rows->groups->name,
-                           "group '%.*s' is in two strata, but must lie within one",
-                           HBK_QUOTE(hbk_text_at(rows->groups, row)));
+                           "this group is in two strata, but must lie within one");
     }
     *cell = unit->cell;
     return rows->population ? check_population(&tally->strata[stratum], rows, row, error) : HBK_OK;
@@ -127,6 +136,7 @@ hbk_status hbk_tally_add(hbk_tally *tally, const hbk_tally_rows *rows, hbk_error
             continue;
         HBK_TRY(place_row(tally, rows, row, &tally->row_cells[row], error));
         tally->rows++;
+        tally->heaviest = HBK_MAX(tally->heaviest, weight);
         tally->weight += weight;
         tally->squares += weight * weight;
     }

@@ -9,6 +9,7 @@
 #include "base/job.h"
 #include "base/random.h"
 #include "estimate/statistics.h"
+#include "stats/key_index.h"
 
 enum {
     HBK_MOST_CELLS = 8192, /* of the first stratum; the k-th has 1/k of that, but not under 256 */
@@ -37,6 +38,7 @@ typedef struct hbk_tally {
     hbk_statistics *figures;
     size_t rows;            /* with a weight above 0 */
     double weight, squares; /* the sums of their weights and squared weights */
+    double heaviest;
 
     hbk_random random;
     uint64_t spare_bits;
@@ -45,8 +47,9 @@ typedef struct hbk_tally {
     size_t cell_count, sums_capacity;
     struct hbk_filling *strata;
     size_t stratum_count, strata_capacity;
+    hbk_key_index group_index;
     struct hbk_placed *groups;
-    size_t group_count, groups_capacity;
+    size_t groups_capacity;
     uint32_t *row_cells;
     size_t row_cells_capacity;
 } hbk_tally;
@@ -55,7 +58,7 @@ typedef struct hbk_tally_rows {
     const hbk_table *table;            /* for the count of rows, and for messages */
     const double *(*arguments)[2];     /* of each aggregate */
     const double *weights;             /* a row with 0 is as if absent */
-    const hbk_column *groups, *strata; /* categories, or NULL */
+    const hbk_column *groups, *strata; /* keys and a category, or NULL */
     const hbk_column *population; /* how many units the row's stratum was drawn from, or NULL */
 } hbk_tally_rows;
 
