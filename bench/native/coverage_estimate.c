@@ -24,7 +24,7 @@ static hbk_status print_setting(hbk_context *context, const setting *study, size
 }
 
 int main(int count, char **words) {
-    static const char *const usual[] = {"bayesian", "percentile", "bca", "jackknife", NULL};
+    static const char *const usual[] = {"bayesian", "jackknife", NULL};
     const char *const *intervals = count > 2 ? (const char *const *)words + 2 : usual;
     const size_t tables = count > 1 ? strtoul(words[1], NULL, 10) : 2000;
     if (tables == 0) {

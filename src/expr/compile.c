@@ -180,8 +180,8 @@ static hbk_status compile_among(const compiler *in, const hbk_syntax *subject,
 static hbk_status compile_text_search(const compiler *in, const hbk_syntax *call, hbk_step search,
                                       const hbk_formula **formula) {
     const hbk_syntax *column = call->first;
-    if (call->argument_count != 2 || column->kind != HBK_SYNTAX_COLUMN ||
-        column->next->kind != HBK_SYNTAX_TEXT)
+    if (call->argument_count != 2 || !column || !column->next ||
+        column->kind != HBK_SYNTAX_COLUMN || column->next->kind != HBK_SYNTAX_TEXT)
         return HBK_FAIL_IN(in->error, call, "%s takes a column and a text in quotes", call->text);
     return reading(in, column, HBK_TEXT,
                    (hbk_formula){search, .text = hbk_text_of(column->next->text)}, formula);
@@ -255,12 +255,13 @@ static hbk_status fail_unknown(const compiler *in, const hbk_syntax *call) {
 static hbk_status compile_call(const compiler *in, const hbk_syntax *call, char expected,
                                const hbk_formula **formula) {
     hbk_step search;
-    if (calls(call, "in") && call->first)
-        return compile_among(in, call->first, call->first->next, call->argument_count - 1, formula);
-    if (calls(call, "==") || calls(call, "!="))
+    const hbk_syntax *first = call->first;
+    if (first && calls(call, "in"))
+        return compile_among(in, first, first->next, call->argument_count - 1, formula);
+    if (first && (calls(call, "==") || calls(call, "!=")))
         return compile_equality(in, call, formula);
-    if (calls(call, "is") && call->argument_count == 1 && call->first->kind == HBK_SYNTAX_COLUMN)
-        return reading(in, call->first, HBK_KEY, (hbk_formula){HBK_STEP_KEY_MISSING}, formula);
+    if (first && !first->next && calls(call, "is") && first->kind == HBK_SYNTAX_COLUMN)
+        return reading(in, first, HBK_KEY, (hbk_formula){HBK_STEP_KEY_MISSING}, formula);
     if (find_text_search(call, &search))
         return compile_text_search(in, call, search, formula);
     const hbk_function *function = function_named(call->text);

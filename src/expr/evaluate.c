@@ -100,8 +100,10 @@ static hbk_status run(const hbk_formula *formula, block rows, double *values, hb
         formula->apply(values, rows.count);
         return HBK_OK;
     case HBK_STEP_NUMBER_AMONG:
+        /* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): its operand has set the values */
         for (size_t i = 0; i < rows.count; i++)
             values[i] = isnan(values[i]) ? NAN : (double)among(formula, hbk_sort_key(values[i]));
+        /* NOLINTEND(clang-analyzer-core.CallAndMessage) */
         return HBK_OK;
     default:
         return read_column(formula, rows, values, error);

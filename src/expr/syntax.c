@@ -99,8 +99,11 @@ static hbk_status new_node(parser *in, const char *start, hbk_syntax contents, h
     return HBK_OK;
 }
 
-/* Replaces `*node`, the first of the arguments, by the call. */
+/* Replaces `*node`, the first of the arguments, by the call; but a negative number is a number. */
 static hbk_status wrap_in_call(parser *in, const char *start, const char *name, hbk_syntax **node) {
+    if (*node && !(*node)->next && (*node)->kind == HBK_SYNTAX_NUMBER &&
+        strcmp(name, "negative") == 0)
+        return new_node(in, start, (hbk_syntax){.number = -(*node)->number}, node);
     return new_node(in, start, (hbk_syntax){HBK_SYNTAX_CALL, name, .first = *node}, node);
 }
 
@@ -197,9 +200,7 @@ static hbk_status parse_operand(parser *in, hbk_syntax **node) {
     }
     if (take(in, "-")) {
         HBK_TRY(parse_from(in, BINDS_SIGN, node));
-        if ((*node)->kind != HBK_SYNTAX_NUMBER)
-            return wrap_in_call(in, start, "negative", node);
-        return new_node(in, start, (hbk_syntax){.number = -(*node)->number}, node);
+        return wrap_in_call(in, start, "negative", node);
     }
     if (take(in, "(")) {
         HBK_TRY(parse_from(in, BINDS_OR, node));
