@@ -75,8 +75,8 @@ static void add_tree_changes(const hbk_model *model, size_t tree, const hbk_unkn
     size_t count = 0;
     for (; !(node->flags & HBK_NODE_LEAF); node = follow(&down, node)) {
         bool *seen = &room->on_path[down.features[node->feature].input];
-        firsts[count] = node;
-        count += !*seen;
+        if (!*seen)
+            firsts[count++] = node;
         *seen = true;
     }
     for (size_t i = 0; i < count; i++) {

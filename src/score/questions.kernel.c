@@ -6,9 +6,9 @@
 
 enum {
     DOUBLES = HBK_LANES(double),
-    PART_ROWS = 128,   /* of a matrix by rows, these stay in the cache for all its columns */
-    SEARCHES = 4,      /* vectors searched in step, so that their latencies overlap */
-    UNROLLED_STEPS = 8 /* as many as 255 thresholds need */
+    PART_ROWS = 128, /* of a matrix by rows, these stay in the cache for all its columns */
+    SEARCHES = 4,    /* vectors searched in step, so that their latencies overlap */
+    VECTOR_STEPS = 8 /* as many as 255 thresholds need */
 };
 
 HBK_INLINE void search_step(const double *search_tree, size_t width, const double *values,
@@ -20,6 +20,19 @@ HBK_INLINE void search_step(const double *search_tree, size_t width, const doubl
     }
 }
 
+/* Longer tables miss the cache, so every row takes a step before any takes the next. */
+static void finish_searches(const hbk_coder *coder, const double *values, size_t count,
+                            uint16_t *ranks) {
+    for (uint32_t step = VECTOR_STEPS; step < coder->search_steps; step++) {
+        const double *thresholds = coder->search_tree + ((size_t)1 << step);
+#pragma GCC unroll 4
+        for (size_t row = 0; row < count; row++)
+            ranks[row] = (uint16_t)(2 * ranks[row] + (thresholds[ranks[row]] < values[row]));
+    }
+    for (size_t row = 0; row < count; row++)
+        ranks[row] += !isnan(values[row]);
+}
+
 static void code_numbers(const hbk_coder *coder, const double *values, size_t count,
                          uint16_t *codes) {
     const double *search_tree = coder->search_tree;
@@ -27,18 +40,19 @@ static void code_numbers(const hbk_coder *coder, const double *values, size_t co
     for (size_t row = 0; row < count; row += (size_t)SEARCHES * DOUBLES) {
         hbk_vi64 ranks[SEARCHES] = {0};
 #pragma GCC unroll 8
-        for (uint32_t step = 0; step < UNROLLED_STEPS; step++)
+        for (uint32_t step = 0; step < VECTOR_STEPS; step++)
             if (step < steps)
                 search_step(search_tree, (size_t)1 << step, values + row, ranks);
-        for (uint32_t step = UNROLLED_STEPS; step < steps; step++)
-            search_step(search_tree, (size_t)1 << step, values + row, ranks);
 #pragma GCC unroll 4
         for (size_t i = 0; i < SEARCHES; i++) {
             const hbk_vf64 numbers = hbk_load_f64(values + row + i * DOUBLES);
             const hbk_vi64 present = (hbk_vi64)(numbers >= -INFINITY);
-            hbk_store_narrowed_u16(codes + row + i * DOUBLES, ranks[i] - present);
+            hbk_store_narrowed_u16(codes + row + i * DOUBLES,
+                                   steps > VECTOR_STEPS ? ranks[i] : ranks[i] - present);
         }
     }
+    if (steps > VECTOR_STEPS)
+        finish_searches(coder, values, count, codes);
 }
 
 /* The rows as doubles, followed by NaN up to a whole part. */

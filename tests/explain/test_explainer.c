@@ -78,7 +78,7 @@ static void check_against_definitions(model_shape shape) {
         shap[isa] = explain(&job, model, &rows, question);
     }
     for (size_t row = 0; row < ROWS; row++) {
-        double values[MOST_PLAYERS], worths[1 << MOST_PLAYERS];
+        double values[MOST_PLAYERS], worths[1 << MOST_PLAYERS] = {0};
         hbk_features_row(&rows, row, values);
         for (uint32_t known = 0; known <= everyone; known++)
             worths[known] = worth((coalition){model, values, (size_t)missing.outputs[row]}, known);
