@@ -1,6 +1,21 @@
 /* Putting trees and whole predictors together. */
 #include "model/predictor.h"
 
+enum {
+    LISTED_NODES = 256
+};
+
+/* Lists the splits among some nodes from `start`. Nothing predicts which nodes are leaves, so a
+ * branch on that would take much of the time that a large forest needs to load. */
+static size_t list_splits(const hbk_node *nodes, size_t start, size_t count, size_t *splits) {
+    size_t found = 0;
+    for (size_t i = start; i < HBK_MIN(start + LISTED_NODES, count); i++) {
+        splits[found] = i;
+        found += !(nodes[i].flags & HBK_NODE_LEAF);
+    }
+    return found;
+}
+
 hbk_status hbk_tree_depth(const hbk_node *nodes, size_t count, uint16_t *scratch, uint32_t *depth,
                           hbk_error *error) {
     /* Each node's level, with the root at 1, so that 0 is a node that nothing has reached. */
@@ -8,19 +23,23 @@ hbk_status hbk_tree_depth(const hbk_node *nodes, size_t count, uint16_t *scratch
     if (count == 0)
         return HBK_FAIL(error, HBK_BAD_DATA, "a tree has no nodes");
     uint16_t deepest = levels[0] = 1;
-    for (size_t i = 0; i < count; i++) {
-        if (!levels[i])
-            return HBK_FAIL(error, HBK_BAD_DATA, "node %zu of a tree has no parent", i);
-        if (nodes[i].flags & HBK_NODE_LEAF)
-            continue;
-        const size_t left = nodes[i].left;
-        if (left <= i || left + 1 >= count || levels[left] || levels[left + 1])
-            return HBK_FAIL(error, HBK_BAD_DATA, "node %zu of a tree has impossible children", i);
-        if (levels[i] > HBK_MOST_DEPTH)
-            return HBK_FAIL(error, HBK_BAD_DATA, "a tree is more than %d splits deep",
-                            HBK_MOST_DEPTH);
-        levels[left] = levels[left + 1] = levels[i] + 1;
-        deepest = HBK_MAX(deepest, levels[left]);
+    size_t splits[LISTED_NODES] = {0};
+    for (size_t start = 0; start < count; start += LISTED_NODES) {
+        const size_t found = list_splits(nodes, start, count, splits);
+        for (size_t k = 0; k < found && levels[splits[k]]; k++) {
+            const size_t i = splits[k], left = nodes[i].left;
+            if (left <= i || left + 1 >= count || levels[left] || levels[left + 1])
+                return HBK_FAIL(error, HBK_BAD_DATA, "node %zu of a tree has impossible children",
+                                i);
+            if (levels[i] > HBK_MOST_DEPTH)
+                return HBK_FAIL(error, HBK_BAD_DATA, "a tree is more than %d splits deep",
+                                HBK_MOST_DEPTH);
+            levels[left] = levels[left + 1] = levels[i] + 1;
+            deepest = HBK_MAX(deepest, levels[left]);
+        }
+        for (size_t i = start; i < HBK_MIN(start + LISTED_NODES, count); i++)
+            if (!levels[i])
+                return HBK_FAIL(error, HBK_BAD_DATA, "node %zu of a tree has no parent", i);
     }
     *depth = deepest - 1U;
     return HBK_OK;

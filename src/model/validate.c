@@ -96,21 +96,25 @@ static hbk_status check_featurizer(const hbk_featurizer *featurizer, hbk_error *
     return HBK_OK;
 }
 
+static bool leaf_is_sound(const hbk_trees *trees, const hbk_node *node) {
+    const bool holds_values =
+        trees->leaf_width == 1 ? isfinite(node->value)
+                               : (node->values <= trees->leaf_value_count) &
+                                     (trees->leaf_width <= trees->leaf_value_count - node->values);
+    return (node->flags == HBK_NODE_LEAF) & (node->feature == 0) & (node->left == 0) & holds_values;
+}
+
+/* Every kind of node is tried, since a branch on the kind cannot be predicted. */
 static bool node_is_sound(const hbk_model *model, const hbk_node *node) {
     const hbk_trees *trees = &model->predictor.trees;
-    if (node->flags & HBK_NODE_LEAF)
-        return node->flags == HBK_NODE_LEAF && node->feature == 0 && node->left == 0 &&
-               (trees->leaf_width == 1
-                    ? isfinite(node->value)
-                    : node->values <= trees->leaf_value_count &&
-                          trees->leaf_width <= trees->leaf_value_count - node->values);
-    if (node->feature >= model->featurizer.feature_count ||
-        node->flags & ~(HBK_NODE_CATEGORY | HBK_NODE_MISSING_LEFT))
-        return false;
+    if (node->feature >= model->featurizer.feature_count)
+        return leaf_is_sound(trees, node);
     const bool category = hbk_feature_is_category(&model->featurizer.features[node->feature]);
-    if (node->flags & HBK_NODE_CATEGORY)
-        return category && (size_t)node->set.start + node->set.words <= trees->set_words;
-    return !category && !isnan(node->threshold);
+    const unsigned kind = node->flags & ~(unsigned)HBK_NODE_MISSING_LEFT;
+    const bool on_number = (kind == 0) & !category & !isnan(node->threshold);
+    const bool on_set = (kind == HBK_NODE_CATEGORY) & category &
+                        ((size_t)node->set.start + node->set.words <= trees->set_words);
+    return on_number | on_set | leaf_is_sound(trees, node);
 }
 
 static hbk_status check_each_tree(const hbk_model *model, hbk_arena *arena, hbk_error *error) {
