@@ -52,6 +52,8 @@ hbk_status hbk_feed_start(const hbk_job *job, const hbk_model *model, hbk_source
     HBK_TRY(hbk_featurizer_wants(featurizer, job->arena, &inputs, error));
     HBK_TRY(HBK_NEW(job->arena, *wants, input_count + extra_count, error));
     HBK_TRY(HBK_NEW(job->arena, feed->unseen, input_count, error));
+    for (size_t i = 0; i < input_count; i++)
+        inputs[i].saturates = inputs[i].type == HBK_NUMBER && hbk_compares_infinity(model);
     for (size_t i = 0; i < input_count + extra_count; i++)
         (*wants)[i] = i < input_count ? inputs[i] : extras[i - input_count];
     return binds_by_position(featurizer, source)

@@ -31,6 +31,12 @@ HBK_MUST_USE hbk_status hbk_feed_start(const hbk_job *job, const hbk_model *mode
                                        hbk_error *error);
 void hbk_feed_count(hbk_feed *feed, const hbk_table *inputs);
 
+/* True if an infinite number is compared with thresholds, as the library that fitted the model
+ * does. Otherwise it is missing, as it was in training. */
+static inline bool hbk_compares_infinity(const hbk_model *model) {
+    return model->source && model->predictor.linear.term_count == 0;
+}
+
 /* Adds the findings `unseen_levels` and `training_rows`, where they hold. */
 void hbk_feed_report(const hbk_feed *feed, hbk_result *result);
 

@@ -8,6 +8,7 @@
 #include "score/score.h"
 #include "table/canonical.h"
 
+#include <float.h>
 #include <math.h>
 
 struct hbk_scorer {
@@ -75,13 +76,20 @@ static double code_of_number(const hbk_dictionary *levels, double number) {
     return number_of_code(hbk_dictionary_find(levels, hbk_canonical_number(number, &buffer)));
 }
 
+/* What stands for NaN or an infinity. */
+static double stand_in(const hbk_model *model, const hbk_input *input, double number) {
+    const bool compared =
+        isinf(number) && input->type == HBK_NUMBER && hbk_compares_infinity(model);
+    return compared ? copysign(DBL_MAX, number) : NAN;
+}
+
 hbk_status hbk_score_numbers(hbk_scorer *scorer, const double *row, hbk_scale scale, double *scores,
                              hbk_error *error) {
     const hbk_featurizer *featurizer = &scorer->model->featurizer;
     for (size_t i = 0; i < featurizer->input_count; i++) {
         const hbk_input *input = &featurizer->inputs[i];
         if (!isfinite(row[i]))
-            scorer->numbers[i] = NAN;
+            scorer->numbers[i] = stand_in(scorer->model, input, row[i]);
         else if (input->type == HBK_CATEGORY)
             scorer->numbers[i] = code_of_number(input->levels, row[i]);
         else if (input->type == HBK_TEXT)
@@ -118,6 +126,8 @@ hbk_status hbk_score_texts(hbk_scorer *scorer, const hbk_text *cells, hbk_scale 
             read_cell(input, cells[i], &scorer->numbers[i], &scorer->texts[i], error);
         if (status != HBK_OK)
             return hbk_error_within(error, status, input->name);
+        if (input->type == HBK_NUMBER && isnan(scorer->numbers[i]))
+            scorer->numbers[i] = stand_in(scorer->model, input, hbk_cell_infinity(cells[i]));
     }
     score_row(scorer, scorer->texts, scale, scores);
     return HBK_OK;

@@ -36,6 +36,28 @@ TEST(cells_are_read_as_a_file_is) {
     hbk_model_free(model);
 }
 
+TEST(imported_trees_compare_infinity) {
+    hbk_error error;
+    hbk_model *model = random_model(shape);
+    hbk_job job = start_job(1);
+    hbk_scorer *scorer;
+    model->source = "LightGBM";
+    const double row[] = {INFINITY, -INFINITY, 4}, expected = margin_of(model, 1e300, -1e300, 4);
+    const hbk_matrix matrix = {row, false, 1, 3, 3, 1};
+    double margins[3];
+    assert_true(expected != margin_of(model, NAN, NAN, 4));
+    assert_ok(hbk_scorer_new(model, &scorer, &error));
+    assert_ok(hbk_score_numbers(scorer, row, HBK_SCALE_MARGIN, &margins[0], &error));
+    assert_ok(hbk_score_cells(scorer, (const char *[]){"inf", " -inf", "4"}, HBK_SCALE_MARGIN,
+                              &margins[1], &error));
+    assert_ok(hbk_score_matrix(job.context, model, &matrix, HBK_SCALE_MARGIN, &margins[2], &error));
+    for (size_t i = 0; i < HBK_COUNT(margins); i++)
+        assert_near(margins[i], expected, 0);
+    hbk_scorer_free(scorer);
+    finish_job(&job);
+    hbk_model_free(model);
+}
+
 TEST(a_matrix_binds_by_name_or_else_by_position) {
     hbk_error error;
     hbk_model *model = random_model(shape);
@@ -96,6 +118,7 @@ TEST(threads_may_race_to_build_the_engine) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cells_are_read_as_a_file_is),
+        cmocka_unit_test(imported_trees_compare_infinity),
         cmocka_unit_test(a_matrix_binds_by_name_or_else_by_position),
         cmocka_unit_test(threads_may_race_to_build_the_engine),
     };
