@@ -1,8 +1,9 @@
-/* Writing a file so that it appears whole or not at all. */
+/* Writing a file so that it appears whole or not at all, and reading a small one. */
 #ifndef HBK_BASE_FILE_H
 #define HBK_BASE_FILE_H
 
 #include "base/arena.h"
+#include "base/text.h"
 
 #include <stdbool.h>
 
@@ -11,7 +12,7 @@ typedef struct hbk_file {
     const char *name; /* for messages */
     int descriptor;
     bool owned;
-    char *target, *temporary; /* NULL where bytes go straight out, as to a pipe */
+    const char *target, *temporary; /* NULL where bytes go straight out, as to a pipe */
     hbk_arena arena;
 } hbk_file;
 
@@ -30,5 +31,13 @@ HBK_MUST_USE hbk_status hbk_file_commit(hbk_file *file, hbk_error *error);
 
 /* Always call it. What was not committed is removed. */
 void hbk_file_close(hbk_file *file);
+
+/* Makes a file that only its owner can read. If another process makes it first, that one stays. */
+HBK_MUST_USE hbk_status hbk_file_create_private(const char *path, const void *bytes, size_t length,
+                                                hbk_error *error);
+
+/* Reads a whole file of at most `limit` bytes into `arena`, with a terminator after it. */
+HBK_MUST_USE hbk_status hbk_file_read(const char *path, size_t limit, hbk_arena *arena,
+                                      hbk_text *text, hbk_error *error);
 
 #endif

@@ -12,6 +12,20 @@ static size_t decode(const char *text, utf8proc_int32_t *code) {
     return length > 0 ? (size_t)length : 1;
 }
 
+bool hbk_is_utf8(hbk_text text) {
+    const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)text.bytes;
+    for (size_t left = text.length; left;) {
+        utf8proc_int32_t code = *at;
+        const utf8proc_ssize_t length =
+            code < 0x80 ? 1 : utf8proc_iterate(at, (utf8proc_ssize_t)left, &code);
+        if (code <= 0)
+            return false;
+        at += length;
+        left -= (size_t)length;
+    }
+    return true;
+}
+
 void hbk_make_printable(char *text) {
     while (*text) {
         utf8proc_int32_t code;

@@ -3,6 +3,7 @@
 #define HBK_BASE_TEXT_H
 
 #include <locale.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -16,8 +17,15 @@ static inline hbk_text hbk_text_of(const char *string) {
     return (hbk_text){string, strlen(string)};
 }
 
+static inline bool hbk_text_is(hbk_text text, const char *string) {
+    return text.length == strlen(string) && memcmp(text.bytes, string, text.length) == 0;
+}
+
 /* The arguments for "%.*s", cut to a length that suits a message. */
 #define HBK_QUOTE(text) (int)((text).length < 60 ? (text).length : 60), (text).bytes
+
+/* True for valid UTF-8 with no zero byte. */
+bool hbk_is_utf8(hbk_text text);
 
 /* Overwrites control characters and invalid bytes, so that a terminal shows the text as text. */
 void hbk_make_printable(char *text);

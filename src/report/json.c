@@ -1,71 +1,48 @@
 #include "report/render.h"
 
-#include "base/number.h"
+static void write_value(const hbk_value *value, hbk_buffer *out);
 
-#include <string.h>
-#include <utf8proc.h>
-
-static void write_string(const char *text, FILE *out) {
-    fputc('"', out);
-    for (const char *end = text + strlen(text); text < end;) {
-        utf8proc_int32_t code;
-        const utf8proc_ssize_t length =
-            utf8proc_iterate((const utf8proc_uint8_t *)text, end - text, &code);
-        if (code == '"' || code == '\\')
-            fprintf(out, "\\%c", code);
-        else if (code < ' ' || (code >= 0x7f && code < 0xa0))
-            fprintf(out, "\\u%04x", code < 0 ? 0xfffdU : (unsigned)code);
-        else
-            fwrite(text, 1, (size_t)length, out);
-        text += length > 0 ? length : 1;
-    }
-    fputc('"', out);
-}
-
-static void write_value(const hbk_value *value, FILE *out);
-
-static void write_children(const hbk_value *parent, FILE *out) {
+static void write_children(const hbk_value *parent, hbk_buffer *out) {
     for (const hbk_value *child = parent->first; child; child = child->next) {
         if (parent->type == HBK_VALUE_OBJECT) {
-            write_string(child->key, out);
-            fputs(": ", out);
+            hbk_buffer_json_text(out, hbk_text_of(child->key));
+            hbk_buffer_put(out, ": ");
         }
         write_value(child, out);
         if (child->next)
-            fputs(", ", out);
+            hbk_buffer_put(out, ", ");
     }
 }
 
-static void write_value(const hbk_value *value, FILE *out) {
-    char number[HBK_NUMBER_SIZE];
+static void write_value(const hbk_value *value, hbk_buffer *out) {
     switch (value->type) {
     case HBK_VALUE_NULL:
-        fputs("null", out);
+        hbk_buffer_put(out, "null");
         break;
     case HBK_VALUE_FLAG:
-        fputs(value->number != 0 ? "true" : "false", out);
+        hbk_buffer_put(out, value->number != 0 ? "true" : "false");
         break;
     case HBK_VALUE_NUMBER:
-        fwrite(number, 1, hbk_print_number(value->number, number), out);
+        hbk_buffer_json_number(out, value->number);
         break;
     case HBK_VALUE_TEXT:
-        write_string(value->text, out);
+        hbk_buffer_json_text(out, hbk_text_of(value->text));
         break;
     case HBK_VALUE_OBJECT:
     case HBK_VALUE_ARRAY:
-        fputc(value->type == HBK_VALUE_OBJECT ? '{' : '[', out);
+        hbk_buffer_put(out, value->type == HBK_VALUE_OBJECT ? "{" : "[");
         write_children(value, out);
-        fputc(value->type == HBK_VALUE_OBJECT ? '}' : ']', out);
+        hbk_buffer_put(out, value->type == HBK_VALUE_OBJECT ? "}" : "]");
         break;
     }
 }
 
-void hbk_render_json(const hbk_result *result, FILE *out) {
-    fputc('{', out);
+void hbk_render_json(const hbk_result *result, hbk_buffer *out) {
+    hbk_buffer_put(out, "{");
     write_children(&result->root, out);
-    fputs(result->root.first ? ", \"summary\": " : "\"summary\": ", out);
+    hbk_buffer_put(out, result->root.first ? ", \"summary\": " : "\"summary\": ");
     write_value(&result->summary, out);
-    fputs(", \"findings\": ", out);
+    hbk_buffer_put(out, ", \"findings\": ");
     write_value(&result->findings, out);
-    fputs("}\n", out);
+    hbk_buffer_put(out, "}\n");
 }

@@ -29,16 +29,16 @@ hbk_column hbk_column_from(const hbk_column *column, size_t start) {
     return view;
 }
 
-static hbk_status take_text(const hbk_column *column, const uint32_t *rows, size_t count,
-                            hbk_arena *arena, hbk_column *taken, hbk_error *error) {
-    HBK_TRY(HBK_NEW(arena, taken->offsets, count + 1, error));
+hbk_status hbk_column_of_texts(const char *name, const hbk_text *cells, size_t count,
+                               hbk_arena *arena, hbk_column *column, hbk_error *error) {
+    *column = (hbk_column){.name = name, .type = HBK_TEXT};
+    HBK_TRY(HBK_NEW(arena, column->offsets, count + 1, error));
     for (size_t i = 0; i < count; i++)
-        taken->offsets[i + 1] = taken->offsets[i] + (int64_t)hbk_text_at(column, rows[i]).length;
-    HBK_TRY(HBK_NEW_UNSET(arena, taken->bytes, (size_t)taken->offsets[count], error));
-    for (size_t i = 0; i < count; i++) {
-        const hbk_text cell = hbk_text_at(column, rows[i]);
-        memcpy(taken->bytes + taken->offsets[i], cell.bytes, cell.length);
-    }
+        column->offsets[i + 1] = column->offsets[i] + (int64_t)cells[i].length;
+    HBK_TRY(HBK_NEW_UNSET(arena, column->bytes, (size_t)column->offsets[count], error));
+    for (size_t i = 0; i < count; i++)
+        if (cells[i].length)
+            memcpy(column->bytes + column->offsets[i], cells[i].bytes, cells[i].length);
     return HBK_OK;
 }
 
@@ -50,9 +50,12 @@ static hbk_status take_text(const hbk_column *column, const uint32_t *rows, size
 hbk_status hbk_column_take(const hbk_column *column, const uint32_t *rows, size_t count,
                            hbk_arena *arena, hbk_column *taken, hbk_error *error) {
     *taken = (hbk_column){.name = column->name, .type = column->type, .levels = column->levels};
-    if (column->type == HBK_TEXT)
-        return take_text(column, rows, count, arena, taken, error);
-    if (column->type == HBK_CATEGORY) {
+    if (column->type == HBK_TEXT) {
+        hbk_text *cells;
+        GATHER(cells, hbk_text_at(column, rows[i]));
+        HBK_TRY(hbk_column_of_texts(column->name, cells, count, arena, taken, error));
+        hbk_arena_release(arena, cells);
+    } else if (column->type == HBK_CATEGORY) {
         GATHER(taken->codes, column->codes[rows[i]]);
     } else if (column->type == HBK_KEY) {
         GATHER(taken->keys, column->keys[rows[i]]);

@@ -70,6 +70,10 @@ void hbk_error_place(hbk_error *error, const hbk_table *table, size_t row, const
 /* A view of a column from `start` on. */
 hbk_column hbk_column_from(const hbk_column *column, size_t start);
 
+/* Copies cells into a text column in `arena`. */
+HBK_MUST_USE hbk_status hbk_column_of_texts(const char *name, const hbk_text *cells, size_t count,
+                                            hbk_arena *arena, hbk_column *column, hbk_error *error);
+
 /* Copy the given rows, in the given order, into `arena`. Names and levels are shared. */
 HBK_MUST_USE hbk_status hbk_column_take(const hbk_column *column, const uint32_t *rows,
                                         size_t count, hbk_arena *arena, hbk_column *taken,
