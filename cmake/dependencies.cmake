@@ -1,8 +1,9 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-set(linked_packages libxxhash libutf8proc zlib libzstd json-c lapacke)
+set(linked_packages libxxhash libutf8proc zlib libzstd json-c lapacke sqlite3 libsodium)
 pkg_check_modules(LINKED REQUIRED ${linked_packages})
+pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd json-c libsodium)
 
 # Headers only. Debian keeps Dragonbox's in a folder named for its version.
 file(GLOB dragonbox_folders /usr/include/dragonbox-* /usr/local/include/dragonbox-*)
