@@ -19,6 +19,12 @@ add_executable(holdback_command ${command_sources})
 target_link_libraries(holdback_command PRIVATE holdback_static)
 set_target_properties(holdback_command PROPERTIES OUTPUT_NAME holdback LINKER_LANGUAGE C)
 
+file(GLOB server_sources CONFIGURE_DEPENDS server/*.c)
+add_executable(holdback-serve ${server_sources} cli/arguments.c cli/help.c)
+target_include_directories(holdback-serve PRIVATE cli)
+target_link_libraries(holdback-serve PRIVATE holdback_static PkgConfig::HTTP)
+set_target_properties(holdback-serve PROPERTIES LINKER_LANGUAGE C)
+
 include(cmake/install.cmake)
 
 if(HOLDBACK_PYTHON)

@@ -4,24 +4,19 @@
 
 #include <holdback/holdback.h>
 
-/* The flags that concern the command and not the operation. */
-typedef enum own_flag {
-    FLAG_JSON,
-    FLAG_QUIET,
-    FLAG_HELP,
-    OWN_FLAG_COUNT
-} own_flag;
-
-extern const hbk_option_info own_flags[OWN_FLAG_COUNT];
+enum {
+    MOST_OWN_OPTIONS = 8
+};
 
 typedef struct command_line {
-    hbk_argument *arguments; /* release with `free`, also after a failure */
-    bool flags[OWN_FLAG_COUNT];
-    bool has_output;
+    hbk_argument *arguments;           /* release with `free`, also after a failure */
+    const char *own[MOST_OWN_OPTIONS]; /* each value, its fallback, or NULL */
+    bool asks_help, has_output;
 } command_line;
 
-/* `words[0]` is the operation's name. */
-hbk_status parse_command_line(const hbk_operation_info *operation, int count, char **words,
-                              command_line *line, hbk_error *error);
+/* `own` lists the options that concern the program and not the operation, and ends with a NULL
+ * name. `words[0]` is the operation's name. */
+hbk_status parse_command_line(const hbk_operation_info *operation, const hbk_option_info *own,
+                              int count, char **words, command_line *line, hbk_error *error);
 
 #endif

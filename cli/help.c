@@ -1,7 +1,5 @@
 #include "help.h"
 
-#include "arguments.h"
-
 #include <string.h>
 
 enum {
@@ -15,7 +13,8 @@ void print_overview(FILE *out) {
           out);
     const hbk_operation_info *operation;
     for (size_t i = 0; (operation = hbk_operation_at(i)); i++)
-        fprintf(out, "  %-10s %s\n", operation->name, operation->summary);
+        fprintf(out, "  %-12s %s\n", operation->name, operation->summary);
+    fprintf(out, "  %-12s %s\n", hbk_decider_options()->name, hbk_decider_options()->summary);
     fputs("\n'holdback COMMAND --help' lists a command's options.\n", out);
 }
 
@@ -80,7 +79,7 @@ static size_t first_under(const hbk_operation_info *operation, const char *secti
     return i;
 }
 
-void print_help(const hbk_operation_info *operation) {
+void print_help(const hbk_operation_info *operation, const hbk_option_info *own) {
     print_usage(operation);
     hbk_option_info leader, option;
     for (size_t i = 0; hbk_operation_option(operation, i, &leader); i++) {
@@ -91,8 +90,8 @@ void print_help(const hbk_operation_info *operation) {
             if (strcmp(option.section, leader.section) == 0)
                 print_option(&option);
     }
-    for (size_t i = 0; i < OWN_FLAG_COUNT; i++)
-        print_option(&own_flags[i]);
+    for (; own->name; own++)
+        print_option(own);
     puts("\nExamples:");
     for (const char *line = operation->examples; *line;) {
         const int length = (int)strcspn(line, "\n");

@@ -7,6 +7,6 @@
 #include <stdio.h>
 
 void print_overview(FILE *out);
-void print_help(const hbk_operation_info *operation);
+void print_help(const hbk_operation_info *operation, const hbk_option_info *own);
 
 #endif

@@ -1,25 +1,32 @@
 /* The `holdback` command: parse, run one operation, print. */
 #include "arguments.h"
+#include "fail.h"
 #include "help.h"
 #include "progress.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    EXIT_BAD_USAGE = 2
+    JSON,
+    QUIET,
+};
+
+static const hbk_option_info OWN_OPTIONS[] = {
+    [JSON] = {.name = "json", .help = "print the result as one JSON object"},
+    [QUIET] = {.name = "quiet", .help = "print no progress, findings or text result"},
+    {0},
 };
 
 static hbk_status print_result(const hbk_result *result, hbk_format format, FILE *out,
                                hbk_error *error) {
     char *text;
     hbk_status status = hbk_result_render(result, format, &text, error);
-    if (status == HBK_OK && (fputs(text, out) < 0 || fflush(out) != 0)) {
-        snprintf(error->message, sizeof error->message, "cannot print: %s", strerror(errno));
-        status = HBK_IO_FAILED;
-    }
+    if (status == HBK_OK && (fputs(text, out) < 0 || fflush(out) != 0))
+        status = FAIL(HBK_IO_FAILED, "cannot print: %s", strerror(errno));
     free(text);
     return status;
 }
@@ -27,9 +34,9 @@ static hbk_status print_result(const hbk_result *result, hbk_format format, FILE
 static hbk_status report(const hbk_result *result, const command_line *line, bool rows_printed,
                          hbk_error *error) {
     /* Rows keep standard output to themselves, so that it stays a table. */
-    if (line->flags[FLAG_JSON])
+    if (line->own[JSON])
         return print_result(result, HBK_FORMAT_JSON, rows_printed ? stderr : stdout, error);
-    if (line->flags[FLAG_QUIET])
+    if (line->own[QUIET])
         return HBK_OK;
     const hbk_status status = print_result(result, HBK_FORMAT_FINDINGS, stderr, error);
     return status != HBK_OK || rows_printed ? status
@@ -48,14 +55,14 @@ static hbk_status run(const hbk_operation_info *operation, const command_line *l
 
     progress_bar bar;
     progress_start(&bar, context,
-                   !line->flags[FLAG_QUIET] && isatty(STDERR_FILENO) &&
+                   !line->own[QUIET] && isatty(STDERR_FILENO) &&
                        !(rows_printed && isatty(STDOUT_FILENO)));
     status = hbk_run(context, operation->name, line->arguments, &outputs, error);
     progress_finish(&bar);
     if (status == HBK_OK)
         status = report(outputs.result, line, rows_printed, error);
     if (status == HBK_OK && operation->product == HBK_MAKES_MODEL && !line->has_output &&
-        !line->flags[FLAG_QUIET])
+        !line->own[QUIET])
         fputs("note: the model was not saved; -o MODEL saves it\n", stderr);
     hbk_model_free(outputs.model);
     hbk_result_free(outputs.result);
@@ -63,17 +70,29 @@ static hbk_status run(const hbk_operation_info *operation, const command_line *l
     return status;
 }
 
+/* Becomes the server, a program that lies beside this one. */
+static hbk_status serve(char **words, hbk_error *error) {
+    static const char suffix[] = "-serve";
+    char path[PATH_MAX + sizeof suffix] = "";
+    const ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
+    memcpy(path + (length > 0 ? length : 0), suffix, sizeof suffix);
+    execv(path, words);
+    return FAIL(HBK_IO_FAILED, "cannot run %s: %s", path, strerror(errno));
+}
+
 static hbk_status run_command(int count, char **words, hbk_error *error) {
     const bool asks_help = strcmp(words[0], "help") == 0;
+    if (strcmp(words[asks_help], hbk_decider_options()->name) == 0)
+        return serve(asks_help ? (char *[]){"serve", "--help", NULL} : words, error);
     const hbk_operation_info *operation;
     hbk_status status = hbk_operation_find(words[asks_help], &operation, error);
     if (status != HBK_OK)
         return status;
     command_line line = {0};
     if (!asks_help)
-        status = parse_command_line(operation, count, words, &line, error);
-    if (asks_help || line.flags[FLAG_HELP])
-        print_help(operation);
+        status = parse_command_line(operation, OWN_OPTIONS, count, words, &line, error);
+    if (asks_help || line.asks_help)
+        print_help(operation, OWN_OPTIONS);
     else if (status == HBK_OK)
         status = run(operation, &line, error);
     free(line.arguments);
@@ -93,9 +112,5 @@ int main(int count, char **words) {
         return EXIT_SUCCESS;
     }
     hbk_error error;
-    const hbk_status status = run_command(count - 1, words + 1, &error);
-    if (status == HBK_OK)
-        return EXIT_SUCCESS;
-    fprintf(stderr, "holdback: %s\n", error.message);
-    return status == HBK_BAD_USAGE ? EXIT_BAD_USAGE : EXIT_FAILURE;
+    return exit_status(run_command(count - 1, words + 1, &error), &error);
 }

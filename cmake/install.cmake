@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/holdback)
-install(TARGETS holdback_command)
+install(TARGETS holdback_command holdback-serve)
 install(TARGETS holdback holdback_static EXPORT holdback)
 install(DIRECTORY include/holdback TYPE INCLUDE)
 install(EXPORT holdback NAMESPACE holdback:: FILE holdbackConfig.cmake

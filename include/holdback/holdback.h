@@ -8,6 +8,7 @@
 #include <holdback/blueprint.h>
 #include <holdback/bootstrap.h>
 #include <holdback/context.h>
+#include <holdback/decider.h>
 #include <holdback/model.h>
 #include <holdback/operation.h>
 #include <holdback/result.h>

@@ -18,6 +18,7 @@ typedef enum hbk_status {
     HBK_IO_FAILED,
     HBK_NO_MEMORY,
     HBK_CANCELLED,
+    HBK_CONFLICT, /* an id that was decided before, with other content */
 } hbk_status;
 
 /* One line of UTF-8 that names the place and the cause. Set only when a call fails. */

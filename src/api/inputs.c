@@ -1,11 +1,13 @@
 #include "api/inputs.h"
 
+#include "api/logs.h"
 #include "expr/where.h"
 #include "io/array_source.h"
 #include "io/arrow_source.h"
 #include "io/memory_source.h"
 #include "io/parquet.h"
 #include "io/text_source.h"
+#include "log/table.h"
 
 typedef struct hbk_opened {
     void (*release)(void *thing);
@@ -34,9 +36,10 @@ static void close_source(void *source) {
     hbk_source_close(source);
 }
 
-static hbk_status open_source(const hbk_job *job, const hbk_argument *data,
+static hbk_status open_source(hbk_call *call, const hbk_argument *data,
                               const hbk_read_options *options, hbk_source **source,
                               hbk_error *error) {
+    const hbk_job *job = &call->job;
     if (data->stream)
         return hbk_arrow_source_open(job, data->stream, data->name, false, source, error);
     if (data->matrix)
@@ -45,12 +48,15 @@ static hbk_status open_source(const hbk_job *job, const hbk_argument *data,
         return HBK_FAIL(error, HBK_BAD_USAGE, "%s: a table is needed, not a model", data->name);
     if (hbk_is_parquet(data->text))
         return hbk_parquet_source_open(job, data->text, source, error);
-    return hbk_text_source_open(job, data->text, options, source, error);
+    hbk_read_options reading = *options;
+    if (!options->producer && hbk_names_logs(data->text))
+        HBK_TRY(hbk_read_as_log(call, data->text, false, &reading, error));
+    return hbk_text_source_open(job, data->text, &reading, source, error);
 }
 
 hbk_status hbk_open_data(hbk_call *call, const hbk_argument *data, const hbk_read_options *options,
                          hbk_source **source, hbk_error *error) {
-    HBK_TRY(open_source(&call->job, data, options, source, error));
+    HBK_TRY(open_source(call, data, options, source, error));
     HBK_TRY(hbk_close_later(call, close_source, *source, error));
     if ((*source)->stored)
         HBK_TRY(hbk_array_source_configure(*source, options, error));

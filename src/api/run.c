@@ -1,4 +1,5 @@
 #include "api/inputs.h"
+#include "api/logs.h"
 #include "api/outputs.h"
 #include "base/text.h"
 
@@ -34,7 +35,7 @@ typedef struct all_declared {
 static all_declared declared_for(const hbk_operation *operation) {
     return (all_declared){{
         {"Options", .offset = offsetof(all_options, own), .members = operation->options},
-        {"General", .members = common_declared},
+        {"General", .members = common_declared, .only = operation->run ? NULL : ""},
     }};
 }
 
@@ -82,6 +83,7 @@ static hbk_status parse_and_run(hbk_call *call, const hbk_argument *arguments, h
     if (!options)
         return HBK_OUT_OF_MEMORY(error);
     const all_declared declared = declared_for(operation);
+    HBK_TRY(hbk_add_log_roles(call, operation->options, &arguments, error));
     HBK_TRY(hbk_options_parse(declared.groups, options, arguments, job->arena, error));
     job->seed = (uint64_t)options->seed;
     hbk_context_begin(job->context, (size_t)options->threads);

@@ -28,6 +28,7 @@ typedef struct stage {
 struct hbk_bytes {
     hbk_context *context;
     const char *origin, *encoding;
+    hbk_text_maker producer;
     int descriptor;
     bool owned, is_pipe, keeping;
     size_t first, size, position; /* `first` is where a file's descriptor stood */
@@ -167,6 +168,8 @@ static hbk_status read_converted(hbk_bytes *bytes, char *buffer, size_t size, si
 
 hbk_status hbk_bytes_read(hbk_bytes *bytes, char *buffer, size_t size, size_t *count,
                           hbk_error *error) {
+    if (bytes->producer.read)
+        return bytes->producer.read(bytes->producer.self, buffer, size, count, error);
     *count = 0;
     for (size_t added = 1; added && *count < size; *count += added)
         HBK_TRY(read_converted(bytes, buffer + *count, size - *count, &added, error));
@@ -216,7 +219,17 @@ hbk_status hbk_bytes_open(hbk_context *context, const char *path, const char *or
     return HBK_OK;
 }
 
+hbk_status hbk_bytes_produce(hbk_text_maker producer, hbk_bytes **bytes, hbk_error *error) {
+    if (!(*bytes = calloc(1, sizeof **bytes)))
+        return HBK_OUT_OF_MEMORY(error);
+    (*bytes)->producer = producer;
+    (*bytes)->is_pipe = true;
+    return HBK_OK;
+}
+
 void hbk_bytes_rewind(hbk_bytes *bytes) {
+    if (bytes->producer.rewind)
+        bytes->producer.rewind(bytes->producer.self);
     bytes->position = 0;
     bytes->mid_frame = false;
     stage *const stages[] = {&bytes->packed, &bytes->encoded, &bytes->converted};

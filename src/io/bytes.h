@@ -8,6 +8,16 @@
 
 typedef struct hbk_bytes hbk_bytes;
 
+/* UTF-8 text that is made as it is read, in place of a file's. */
+typedef struct hbk_text_maker {
+    void *self;
+    hbk_status (*read)(void *self, char *buffer, size_t size, size_t *count, hbk_error *error);
+    void (*rewind)(void *self);
+} hbk_text_maker;
+
+HBK_MUST_USE hbk_status hbk_bytes_produce(hbk_text_maker producer, hbk_bytes **bytes,
+                                          hbk_error *error);
+
 /* `path` is "-" for standard input, `origin` is for messages, and `encoding` may be NULL. gzip and
  * zstd are known by their first bytes. Close it even if this fails. */
 HBK_MUST_USE hbk_status hbk_bytes_open(hbk_context *context, const char *path, const char *origin,

@@ -162,7 +162,8 @@ hbk_status hbk_json_row_next(hbk_json_row *row, hbk_text *key, hbk_text *value, 
         return fail_expecting(row, "'{'", error);
     if (take(row, '}')) {
         *key = (hbk_text){0};
-        return peek(row) ? fail_expecting(row, "the end of the line", error) : HBK_OK;
+        return peek(row) && !row->more_follows ? fail_expecting(row, "the end of the line", error)
+                                               : HBK_OK;
     }
     if (row->started && !take(row, ','))
         return fail_expecting(row, "',' or '}'", error);

@@ -12,6 +12,7 @@
 typedef struct hbk_json_row {
     char *at, *end;
     bool started;
+    bool more_follows; /* set it if other text may come before `end`; `at` is left on that */
 } hbk_json_row;
 
 /* Reads the next member; `key->bytes` is NULL after the last. Strings are unescaped in place. null

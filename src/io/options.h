@@ -14,6 +14,7 @@ typedef struct hbk_read_options {
     hbk_list missing;
     hbk_list types; /* each COL=TYPE */
     const char *where;
+    const struct hbk_text_maker *producer; /* no option: text to read in place of the file's */
 } hbk_read_options;
 
 extern const hbk_option hbk_read_options_declared[];

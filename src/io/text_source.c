@@ -264,8 +264,10 @@ static hbk_status open_text(text_source *text, const char *path, const hbk_read_
     HBK_TRY(HBK_NEW(&source->arena, text->chunks, hbk_threads(context), error));
     text->chunk_count = hbk_threads(context);
     HBK_TRY(hbk_read_spelling(options, &text->spelling, error));
-    HBK_TRY(hbk_bytes_open(context, path, source->origin, options->encoding, &text->chunker.bytes,
-                           error));
+    hbk_bytes **bytes = &text->chunker.bytes;
+    HBK_TRY(options->producer
+                ? hbk_bytes_produce(*options->producer, bytes, error)
+                : hbk_bytes_open(context, path, source->origin, options->encoding, bytes, error));
     HBK_TRY(
         hbk_layout_read(text->job, &text->chunker, options, &text->spelling, &text->layout, error));
     source->column_count = text->layout.column_count;

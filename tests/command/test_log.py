@@ -1,0 +1,173 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.deciding import Desk, write_rows
+
+DAY = 86400
+
+
+@pytest.fixture
+def desk(cli, tmp_path):
+    return Desk(cli, tmp_path)
+
+
+def plain(*ids, score=0.1, **columns):
+    return [{"id": name, "score": score} | columns for name in ids]
+
+
+def payments(count):
+    """Rows to decide, and whether each is fraud."""
+    random = np.random.default_rng(0)
+    signal, noise = random.normal(size=(2, count))
+    score = 1 / (1 + np.exp(2 - 2 * signal))
+    rows = [
+        {"id": f"c{i}", "score": score[i], "signal": signal[i], "noise": noise[i], "at": i * 600}
+        for i in range(count)
+    ]
+    return rows, random.random(count) < score
+
+
+def test_text_comes_back_as_it_went_in(desk):
+    texts = ["=1+1", "'=x", 'a "b", c', "two\nlines", "x'); DROP TABLE decisions; --", "007", "é"]
+    desk.decide([{"id": i, "score": 0, 'odd "name"': text} for i, text in enumerate(texts)])
+    again = Desk(desk.cli, desk.folder, "again.db")
+    desk.cli.run("export", desk.log, "-o", desk.folder / "export.csv")
+    words = ["--policy", again.policy, "--log", again.log, "--score", "score"]
+    desk.cli.run("decide", desk.folder / "export.csv", *words)
+    for exported in desk.exported(), again.exported():
+        assert [row['odd "name"'] for row in exported.values()] == ["'=1+1", "'=x", *texts[2:]]
+
+
+def test_an_input_keeps_a_name_that_the_log_uses_too(desk):
+    desk.decide(plain("a", action="refund"))
+    row = desk.exported()["a"]
+    assert (row["action"], row["log_action"]) == ("refund", "allow")
+
+
+def test_hidden_columns_never_reach_the_disk(desk):
+    rows = plain("a", "b", email="who@example.com", card="4242424242424242")
+    desk.decide(rows, "--omit", "EMAIL", "--hash", "card", "--unit", "card")
+    assert b"example.com" not in desk.stored_bytes() and b"42424242" not in desk.stored_bytes()
+    first, second = desk.exported().values()
+    assert "email" not in first and first["card"] == second["card"] == first["unit"] != ""
+    assert "'emial'" in desk.cli.error(*desk.words(rows, "--score", "score", "--omit", "emial"))
+
+
+def test_features_are_logged_as_scored_unless_hidden(desk):
+    rows, fraud = payments(300)
+    labelled = [row | {"fraud": int(label)} for row, label in zip(rows, fraud, strict=True)]
+    model = desk.folder / "model.hbk"
+    data = write_rows(desk.folder / "train.csv", labelled)
+    options = ["--learner", "forest", "--fit-only", "--ignore", "id,score,at", "-o", model]
+    desk.cli.run("train", data, "--label", "fraud", *options)
+    words = desk.words(labelled, "--omit", "noise", "--shadow", model)
+    decisions = desk.cli.rows(words[0], model, *words[1:])
+    predictions = desk.cli.rows("predict", model, data)
+    assert [row["score"] for row in decisions] == [row["score"] for row in predictions]
+    logged = desk.exported("--features")["c7"]
+    assert json.loads(logged["features"]) == [rows[7]["signal"], None]
+    assert logged["shadow_score"] == logged["log_score"] == decisions[7]["score"]
+    assert "fraud" not in logged
+
+
+def test_outcomes_come_in_any_order(desk):
+    desk.set_policy(explore=0)
+    desk.decide(plain("a", "b") + plain("blocked", score=1))
+    reports = [("a", 1, 5), ("a", 1, 5), ("a", 0, 3), ("b", 0, 1), ("b", 1, 2)]
+    reports += [("blocked", 1, 1), ("early", 1, 1), ("a", "", 9)]
+    rows = [{"id": name, "label": label, "at": at} for name, label, at in reports]
+    result = desk.record("outcomes", rows, "--time", "at")
+    fates = ["recorded", "repeated", "outdated", "corrected", "blocked", "unknown"]
+    assert [result[fate] for fate in fates] == [2, 1, 1, 1, 1, 1]
+    kinds = {finding["kind"] for finding in result["findings"]}
+    assert kinds == {"unknown_ids", "blocked_outcomes", "unlabelled_rows"}
+    desk.decide(plain("early"))
+    assert {name: (r["label"], r["uncounted_label"]) for name, r in desk.exported().items()} == {
+        "a": ("1", ""),
+        "b": ("1", ""),
+        "blocked": ("", "1"),
+        "early": ("1", ""),
+    }
+
+
+def test_a_bad_report_records_none_of_its_file(desk):
+    desk.decide(plain("a"))
+    data = write_rows(desk.folder / "o.csv", [{"id": "a", "label": 1}, {"id": "", "label": 1}])
+    assert "line 3" in desk.cli.error("outcomes", desk.log, data)
+    assert desk.exported()["a"]["label"] == ""
+
+
+def test_overridden_rows_do_not_count_as_seen(desk):
+    desk.set_policy(explore=1e-9)
+    desk.decide(plain("stopped") + plain("freed", score=1))
+    overrides = [{"id": "stopped", "action": "Block"}, {"id": "freed", "action": "allow"}]
+    desk.record("override", overrides)
+    desk.record("outcomes", [{"id": "freed", "label": 0}])
+    stopped, freed = desk.exported().values()
+    assert (stopped["override"], stopped["observed"], stopped["propensity"]) == ("block", "0", "0")
+    assert (freed["observed"], freed["label"], freed["uncounted_label"]) == ("0", "", "0")
+
+
+def test_evaluate_and_train_know_the_columns_and_the_late_label_settings(desk):
+    rows, fraud = payments(6000)
+    rows = [row | {"shop": row["signal"] > 0} for row in rows]
+    decisions = desk.decide(rows, "--time", "at", "--hash", "shop")
+    seen = np.array([decision["action"] == "allow" for decision in decisions])
+    disputes = [{"id": f"c{i}", "label": 1} for i in np.flatnonzero(seen & fraud)]
+    desk.record("outcomes", disputes, "--maturity", "10d", "--unlabelled", 0, "--as-of", 40 * DAY)
+
+    mature = np.arange(6000) * 600 <= 30 * DAY
+    flagged = np.array([row["score"] >= 0.5 for row in rows])
+    weight = seen * mature * fraud / np.where(flagged, 0.3, 1)
+    recall = desk.cli.json("evaluate", desk.log, "--estimator", "ipw")["metrics"]["recall"]
+    assert recall["estimate"] == pytest.approx(weight[flagged].sum() / weight.sum(), abs=1e-12)
+
+    model = desk.folder / "model.hbk"
+    desk.cli.run("train", desk.log, "--learner", "forest", "--set", "trees=10", "-o", model)
+    assert {c["name"] for c in desk.cli.json("inspect", model)["inputs"]} == {"signal", "noise"}
+    assert desk.cli.json("evaluate", desk.log, "--model", model)["metrics"]["auc"]["low"] > 0.7
+
+
+def test_several_logs_read_as_one(desk):
+    other = Desk(desk.cli, desk.folder, "other.db")
+    desk.decide(plain("a", "both", x=1))
+    other.decide(plain("both", x=1))
+    other.decide(plain("b", y=2))
+    other.record("outcomes", [{"id": "a", "label": 1}])
+    rows = desk.cli.rows("export", desk.folder / "*.db")
+    assert [(row["id"], row["x"], row["y"], row["label"]) for row in rows] == [
+        ("a", "1", "", "1"),
+        ("both", "1", "", ""),
+        ("b", "", "2", ""),
+    ]
+
+
+@pytest.mark.parametrize("hiding", [[], ["--hash", "who"], ["--omit", "who", "--unit", "who"]])
+def test_erasing_a_customer_leaves_no_bytes(desk, hiding):
+    rows = [{"id": f"keep{i}", "score": 0, "who": f"u{i}", "note": "x"} for i in range(2000)]
+    for i in range(0, 2000, 97):
+        rows[i] |= {"id": f"gone{i}", "who": "leaver", "note": "private words"}
+    desk.decide(rows, *hiding)
+    desk.record("outcomes", [{"id": row["id"], "label": 0} for row in rows])
+    assert desk.cli.json("erase", desk.log, "--match", "who=leaver")["erased"] == 21
+    assert len(desk.exported()) == 1979
+    assert b"private words" not in desk.stored_bytes() and b"gone" not in desk.stored_bytes()
+
+
+def test_erasing_old_rows(desk):
+    desk.decide(plain("old", at="2024-01-01") + plain("new", at="2024-06-01"), "--time", "at")
+    desk.cli.run("erase", desk.log, "--before", "2024-06-01")
+    assert list(desk.exported()) == ["new"]
+
+
+def test_format_1_still_opens(desk):
+    stored = Path(__file__).parents[1] / "fixtures"
+    shutil.copy(stored / "log-1.db", desk.log)
+    shutil.copy(stored / "policy-1.json", desk.policy)
+    assert desk.cli.run("export", desk.log).stdout == (stored / "log-1.csv").read_text()
+    row = {"id": "a", "score": 0.2, "card": "k1", "amount": 10, "time": "2025-01-01T00:00:00Z"}
+    options = ["--unit", "card", "--amount", "amount", "--time", "time"]
+    assert desk.decide([row], *options)[0]["draw"] == desk.exported()["a"]["draw"]
