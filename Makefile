@@ -10,7 +10,7 @@ CONFIGURE := cmake -S . --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(C
 COMPILE = cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
 DEVELOPMENT := -DHOLDBACK_TESTS=ON -DHOLDBACK_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
 
-.PHONY: all demo test lint sanitize bench quality coverage wheel install clean development
+.PHONY: all demo test lint sanitize bench bench-server quality coverage wheel install clean development
 .NOTPARALLEL:
 
 all:
@@ -40,12 +40,17 @@ sanitize: $(VENV)/ready
 bench: development build/bench/venv/ready
 	PYTHONPATH=build/python $(BENCH_PYTHON) bench/speed.py $(ROWS)
 
+bench-server: development build/bench/venv/ready
+	@scripts/install-packages load
+	PYTHONPATH=build/python $(BENCH_PYTHON) bench/serving.py
+
 quality: development build/bench/venv/ready
 	PYTHONPATH=build/python $(BENCH_PYTHON) bench/quality.py
 
 coverage: development
 	build/bench/bench_coverage
 	build/bench/bench_coverage_estimate
+	PYTHONPATH=build/python $(PYTHON) bench/loop.py
 
 wheel: $(VENV)/ready
 	scripts/build-wheel $(VENV)/bin
