@@ -30,5 +30,6 @@ endforeach()
 if(SKBUILD)
   install(TARGETS holdback_extension DESTINATION holdback COMPONENT python)
   install(FILES ${package}/_operations.py DESTINATION holdback COMPONENT python)
-  install(TARGETS holdback_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+  install(TARGETS holdback_command holdback-serve
+          DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 endif()

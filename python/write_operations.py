@@ -90,6 +90,9 @@ def docstring(name: str, summary: str, options: list[Option]) -> str:
 
 def function(name: str, summary: str, options: list[Option]) -> str:
     leading = [option for option in options if option.positional]
+    if leading and not leading[0].required:
+        # As in `decide(model, data)` and `decide(data=data, score=...)`.
+        leading = [option._replace(required=False) for option in leading]
     named = [option for option in options if not option.positional]
     return "\n".join(
         [

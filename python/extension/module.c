@@ -4,11 +4,11 @@ PyObject *model_type;
 static PyObject *base_error, *data_error, *usage_error, *file_error;
 
 PyObject *raise_failure(hbk_status status, const hbk_error *error) {
-    PyErr_Format(status == HBK_BAD_DATA    ? data_error
-                 : status == HBK_BAD_USAGE ? usage_error
-                 : status == HBK_IO_FAILED ? file_error
-                 : status == HBK_NO_MEMORY ? PyExc_MemoryError
-                                           : base_error,
+    PyErr_Format(status == HBK_BAD_DATA || status == HBK_CONFLICT ? data_error
+                 : status == HBK_BAD_USAGE                        ? usage_error
+                 : status == HBK_IO_FAILED                        ? file_error
+                 : status == HBK_NO_MEMORY                        ? PyExc_MemoryError
+                                                                  : base_error,
                  "%s", error->message);
     return NULL;
 }
@@ -33,6 +33,9 @@ static PyMethodDef functions[] = {
     {"import_stream", native_import_stream, METH_O},
     {"export_stream", native_export_stream, METH_O},
     {"pack_texts", native_pack_texts, METH_O},
+    {"open_decider", native_open_decider, METH_O},
+    {"ask_decider", native_ask_decider, METH_VARARGS},
+    {"describe_decider", native_describe_decider, METH_VARARGS},
     {"bootstrap", native_bootstrap, METH_VARARGS},
     {0},
 };

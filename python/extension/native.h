@@ -87,6 +87,9 @@ PyObject *native_model_from_blueprint(PyObject *module, PyObject *arguments);
 PyObject *native_import_stream(PyObject *module, PyObject *capsule);
 PyObject *native_export_stream(PyObject *module, PyObject *batches);
 PyObject *native_pack_texts(PyObject *module, PyObject *cells);
+PyObject *native_open_decider(PyObject *module, PyObject *pairs);
+PyObject *native_ask_decider(PyObject *module, PyObject *arguments);
+PyObject *native_describe_decider(PyObject *module, PyObject *arguments);
 PyObject *native_bootstrap(PyObject *module, PyObject *arguments);
 
 #endif

@@ -6,6 +6,7 @@ Each command of `holdback` is a function here, and each of its options a keyword
 
 from holdback import _native, _operations
 from holdback._bootstrap import bootstrap
+from holdback._decider import Decider
 from holdback._model import Model
 from holdback._native import DataError, FileError, HoldbackError, UsageError
 from holdback._operations import *  # noqa: F403
@@ -15,6 +16,7 @@ from holdback._table import Table
 __version__ = _native.version
 __all__ = [
     "DataError",
+    "Decider",
     "FileError",
     "Finding",
     "HoldbackError",

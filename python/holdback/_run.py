@@ -56,7 +56,7 @@ def _model_in(value: Any) -> _native.Model | None:
     return convert(value) if is_estimator(value) else None
 
 
-def _arguments(
+def arguments_for(
     operation: Operation, values: Mapping[str, Any], names: tuple[str, ...]
 ) -> Iterator[tuple[str, object]]:
     tables: dict[str, Any] = {}
@@ -91,7 +91,7 @@ def call(name: str, values: Mapping[str, Any], names: tuple[str, ...] = ()) -> R
     """`names` are for the columns of an array, in place of a model's."""
     operation = OPERATIONS[name]
     wants_rows = operation.product != "model" and values.get("output") is None
-    arguments = tuple(_arguments(operation, values, names))
+    arguments = tuple(arguments_for(operation, values, names))
     renderings, batches, model = _native.run(name, arguments, wants_rows)
     rows = None if batches is None else Table(Array(*batch) for batch in batches)
     return Result(name, renderings, rows, model, rows_are_answer=operation.product == "rows")
