@@ -25,3 +25,5 @@ foreach(source ${bench_sources})
   get_filename_component(name ${source} NAME_WE)
   add_inside_program(bench_${name} bench ${source})
 endforeach()
+
+add_inside_program(example_train examples examples/train.c)
