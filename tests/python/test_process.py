@@ -27,9 +27,11 @@ def test_another_thread_runs_during_a_call_and_ctrl_c_stops_it(tmp_path):
     writer.join()
 
     before = train().to_bytes()
+    # A process that was started in the background ignores the signal until told otherwise.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        holdback.train(VALUES, label=VALUES[:, 0] ** 2, tune_time="1h", output=tmp_path / "model")
+        holdback.train(VALUES, label=VALUES[:, 0] ** 2, tune_time="1m", output=tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["pipe"]
     assert train().to_bytes() == before
 
