@@ -358,3 +358,20 @@ def test_category_names_that_xgboost_garbles_are_refused(customers):
         return
     with pytest.raises(holdback.DataError, match="beyond ASCII"):
         holdback.Model.from_estimator(estimator)
+
+
+def test_infinities_and_categories_that_look_missing(tmp_path):
+    random = np.random.default_rng(0)
+    levels = pd.Categorical(random.choice(["", "NA", "None", "?", "007", " padded", None], 2000))
+    frame = pd.DataFrame({"kind": levels, "ratio": random.normal(size=2000)})
+    labels = levels.codes * 3 % 7 + frame.ratio
+    frame.loc[::20, "ratio"] = np.resize([np.inf, -np.inf, np.nan], 100)
+    for estimator in (
+        boosted(lightgbm, "housing"),
+        ensemble.HistGradientBoostingRegressor(max_iter=9),
+    ):
+        model = holdback.Model.from_estimator(estimator.fit(frame, labels))
+        assert_same_scores(estimator, frame)
+        assert_same_scores(estimator, frame.astype({"kind": object}), frame)
+        by_row = [model.score_row(row) for row in frame.to_dict("records")]
+        np.testing.assert_array_equal(by_row, model.score(frame))
