@@ -67,16 +67,15 @@ def _from_array(array: NDArray[Any], known: tuple[str, ...]) -> Any:
     return matrix if is_float_matrix(array) else matrix.to_table()
 
 
-def _from_frame(frame: Any) -> Any:
-    """pandas's own export needs pyarrow, reads every number, and makes a column of the index."""
-    # A frame whose columns lie in one block of floats gives that block without a copy.
+def matrix_in(frame: Any) -> Matrix | None:
+    """The one block of floats in which a pandas frame's columns lie, if they do."""
     first = next((column.values for _, column in frame.items()), None)
     block = getattr(first, "base", None)
     if block is not None and is_float_matrix(block) and frame.shape[1] in block.shape:
         dtypes = frame.dtypes.tolist()
         if dtypes.count(block.dtype) == len(dtypes) and is_float_matrix(values := frame.to_numpy()):
             return Matrix(values, tuple(map(str, frame.columns.tolist())))
-    return table_from(frame.items())
+    return None
 
 
 def _from_rows(rows: list[Any] | tuple[Any, ...], known: tuple[str, ...]) -> Any:
@@ -92,8 +91,9 @@ def _source(data: Any, known: tuple[str, ...]) -> Any:
         return _from_path(data)
     if isinstance(data, np.ndarray):
         return _from_array(data, known)
+    # pandas's own export needs pyarrow, reads every number, and makes a column of the index.
     if is_pandas(data, "DataFrame"):
-        return _from_frame(data)
+        return matrix_in(data) or table_from(data.items())
     if is_pandas(data, "Series"):
         return table_of({"c1" if data.name is None else data.name: data})
     if isinstance(data, Mapping):

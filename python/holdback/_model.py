@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from holdback import _native
 from holdback._arguments import Data, FilePath
 from holdback._cells import is_pandas, plain_cell
-from holdback._data import is_float_matrix
+from holdback._data import is_float_matrix, matrix_in
 from holdback._foreign import convert
 from holdback._result import Result
 from holdback._run import call
@@ -83,6 +83,9 @@ class Model:
     ) -> NDArray[np.float64]:
         """`names` are for the columns of an array."""
         width = self._width
+        matrix = matrix_in(data) if self._numeric_names and is_pandas(data, "DataFrame") else None
+        if matrix is not None and matrix.names == self._names:
+            data, names = matrix
         if names == self._numeric_names and is_float_matrix(data) and data.shape[1] == len(names):
             rows = len(data)
             scores = np.empty(rows if width == 1 else (rows, width))
