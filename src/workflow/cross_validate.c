@@ -84,14 +84,6 @@ static spread spread_of(const hbk_value *folds, const char *name) {
     return found;
 }
 
-static bool is_headline(const char *metric) {
-    static const char *const headlines[] = {"accuracy", "auc", "log_loss", "rmse", "mae", "r2"};
-    for (size_t i = 0; i < HBK_COUNT(headlines); i++)
-        if (strcmp(headlines[i], metric) == 0)
-            return true;
-    return false;
-}
-
 /* `models` and `baselines` hold each fold's metrics. */
 static void report(const hbk_folds *folds, const hbk_held_out *outcomes, const hbk_value *models,
                    const hbk_value *baselines, hbk_result *result) {
@@ -121,7 +113,7 @@ static void report(const hbk_folds *folds, const hbk_held_out *outcomes, const h
         for (const hbk_value *metric = hbk_member(fold, "metrics")->first; metric;
              metric = metric->next) {
             hbk_value *cell = hbk_put_number(line, metric->key, hbk_metric_in(fold, metric->key));
-            if (!is_headline(metric->key))
+            if (!hbk_is_headline_metric(metric->key))
                 hbk_detail(cell);
         }
     }

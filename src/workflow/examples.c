@@ -58,8 +58,10 @@ static hbk_status want_features(reading *read, hbk_arena *arena, hbk_error *erro
     HBK_TRY(HBK_NEW(arena, withheld, read->source->column_count, error));
     HBK_TRY(withhold(read, with_role, HBK_COUNT(with_role), withheld, error));
     HBK_TRY(withhold(read, roles->ignore.items, roles->ignore.count, withheld, error));
-    if (roles->series)
-        HBK_TRY(hbk_source_find(read->source, roles->series, &column, error));
+    const char *const still_features[] = {roles->series, read->request->roles->amount};
+    for (size_t i = 0; i < HBK_COUNT(still_features); i++)
+        if (still_features[i])
+            HBK_TRY(hbk_source_find(read->source, still_features[i], &column, error));
     for (column = 0; column < read->source->column_count; column++)
         if (!withheld[column])
             read->wants[read->count++] =
@@ -171,6 +173,7 @@ hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *req
                              hbk_source *source, hbk_examples *examples, hbk_error *error) {
     *examples = (hbk_examples){0};
     reading read = {request, source, *request->roles};
+    read.roles.amount = NULL; /* a feature like any other */
     read.outcome = (hbk_outcome_options){&read.roles, request->learning->task};
     size_t label;
     HBK_TRY(hbk_source_find(source, read.roles.label, &label, error));

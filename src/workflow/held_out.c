@@ -7,6 +7,11 @@
 /* A model has skill if its gain is this many standard errors above none. */
 static const double SKILL_ERRORS = 2;
 
+enum {
+    PERIODS = 20,
+    LEAST_PERIODS = 8
+};
+
 static hbk_status check_sides(const hbk_examples *examples, hbk_subset training, size_t seen,
                               hbk_error *error) {
     const hbk_dataset *data = &examples->data;
@@ -76,6 +81,30 @@ typedef struct comparison {
     double gain_squares, gain_by_weight, weight_squares;
 } comparison;
 
+/* Rows that are near in time err together, so periods stand in for groups if there are enough. */
+static hbk_status find_independent_units(const hbk_examples *examples, hbk_subset rows,
+                                         hbk_arena *arena, hbk_units *units, hbk_error *error) {
+    const double *times = examples->rules.times;
+    double first = INFINITY, last = -INFINITY;
+    for (size_t i = 0; times && i < rows.count; i++) {
+        first = fmin(first, times[rows.rows[i]]);
+        last = fmax(last, times[rows.rows[i]]);
+    }
+    if (last > first && isfinite(last - first)) {
+        uint64_t *periods;
+        HBK_TRY(HBK_NEW_UNSET(arena, periods, examples->columns.rows, error));
+        for (size_t i = 0; i < rows.count; i++) {
+            const double place = (times[rows.rows[i]] - first) / (last - first);
+            periods[rows.rows[i]] = 1 + (uint64_t)fmin(place * PERIODS, PERIODS - 1);
+        }
+        HBK_TRY(hbk_units_find(&(hbk_split_rules){.groups = periods}, rows, arena, units, error));
+        hbk_arena_release(arena, periods);
+        if (units->count >= LEAST_PERIODS)
+            return HBK_OK;
+    }
+    return hbk_units_find(&examples->rules, rows, arena, units, error);
+}
+
 static hbk_status compare_fold(const hbk_examples *examples, const hbk_plan *plan,
                                const hbk_held_out *fold, hbk_arena *arena, comparison *sums,
                                hbk_error *error) {
@@ -84,7 +113,7 @@ static hbk_status compare_fold(const hbk_examples *examples, const hbk_plan *pla
     hbk_units units;
     HBK_TRY(hbk_truth_take(&examples->data, &plan->learner, rows.rows, rows.count, arena, &truth,
                            error));
-    HBK_TRY(hbk_units_find(&examples->rules, rows, arena, &units, error));
+    HBK_TRY(find_independent_units(examples, rows, arena, &units, error));
     sums->loss_name = hbk_truth_loss_name(&truth);
     for (size_t unit = 0; unit < units.count; unit++) {
         double gain = 0, weight = 0;
@@ -129,7 +158,7 @@ hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, co
     const double gain_error = sqrt(fmax(scatter, 0) * sums.units / fmax(sums.units - 1, 1));
     const char *baseline = baseline_name(examples, plan);
     hbk_detail(hbk_put_text(&job->result->root, "baseline", baseline));
-    if (sums.gain > SKILL_ERRORS * gain_error) {
+    if (sums.units > 1 && sums.gain > SKILL_ERRORS * gain_error) {
         hbk_summarise(job->result, "%s, its %s is %.*f%% below that of the baseline, %s.", where,
                       sums.loss_name, sums.gain < 0.1 * sums.baseline_loss,
                       100 * sums.gain / sums.baseline_loss, baseline);
@@ -145,4 +174,12 @@ hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, co
 double hbk_metric_in(const hbk_value *parent, const char *name) {
     const hbk_value *metric = hbk_member(hbk_member(parent, "metrics"), name);
     return metric && metric->type == HBK_VALUE_NUMBER ? metric->number : NAN;
+}
+
+bool hbk_is_headline_metric(const char *metric) {
+    static const char *const headlines[] = {"accuracy", "auc", "log_loss", "rmse", "mae", "r2"};
+    for (size_t i = 0; i < HBK_COUNT(headlines); i++)
+        if (strcmp(headlines[i], metric) == 0)
+            return true;
+    return false;
 }

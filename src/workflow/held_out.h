@@ -28,4 +28,7 @@ HBK_MUST_USE hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples 
 /* The plain number that `hbk_put_metrics` put under `parent`; NaN if there is none. */
 double hbk_metric_in(const hbk_value *parent, const char *name);
 
+/* One of the few that a terminal shows where room is short. */
+bool hbk_is_headline_metric(const char *metric);
+
 #endif

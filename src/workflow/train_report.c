@@ -17,8 +17,7 @@ hbk_status hbk_report_test(const hbk_job *job, const hbk_examples *examples, con
                            hbk_error *error) {
     const hbk_cell rows = hbk_readable((double)held_out->seen_rows);
     hbk_value *test = hbk_put_object(&job->result->root, "test");
-    hbk_caption(test, "Test on %s rows held out %s, with %.4g%% intervals", rows.text,
-                hbk_examples_split_name(examples), 100 * interval->level);
+    hbk_caption(test, "Test on %s rows, held out %s", rows.text, hbk_examples_split_name(examples));
     hbk_detail(hbk_put_count(test, "rows", held_out->seen_rows));
     hbk_detail(hbk_put_count(test, "training_rows", held_out->training_rows));
     hbk_detail(hbk_put_text(test, "split", hbk_examples_split_name(examples)));
@@ -28,7 +27,9 @@ hbk_status hbk_report_test(const hbk_job *job, const hbk_examples *examples, con
     hbk_value *baseline = hbk_detail(hbk_put_object(test, "baseline"));
     HBK_TRY(hbk_put_metrics(job, &held_out->baseline, NULL, NULL, baseline, error));
     HBK_TRY(hbk_result_check(job->result, error));
-    for (hbk_value *metric = hbk_member(test, "metrics")->first; metric; metric = metric->next)
+    hbk_value *metrics = (hbk_value *)hbk_member(test, "metrics");
+    hbk_caption(metrics, "low and high bound a %.4g%% interval", 100 * interval->level);
+    for (hbk_value *metric = metrics->first; metric; metric = metric->next)
         hbk_put_number(metric, "baseline", hbk_metric_in(baseline, metric->key));
 
     if (held_out->seen_rows < FEW_TEST_ROWS)
@@ -128,19 +129,28 @@ static hbk_status report_importance(const hbk_job *job, const hbk_model *draft, 
     return HBK_OK;
 }
 
+static hbk_status report_out_of_bag(const hbk_job *job, const hbk_outcomes *outcomes,
+                                    const double *answers, hbk_error *error) {
+    const hbk_predictions predictions = {outcomes, NULL, outcomes->rows, answers};
+    hbk_value *section =
+        hbk_caption(hbk_put_object(&job->result->root, "out_of_bag"), "Out of bag");
+    HBK_TRY(hbk_put_metrics(job, &predictions, NULL, NULL, section, error));
+    HBK_TRY(hbk_result_check(job->result, error));
+    hbk_value *metrics = (hbk_value *)hbk_member(section, "metrics");
+    hbk_caption(metrics, "each row scored by the trees that did not see it");
+    for (hbk_value *metric = metrics->first; metric; metric = metric->next)
+        metric->detail = !hbk_is_headline_metric(metric->key);
+    return HBK_OK;
+}
+
 hbk_status hbk_report_fit(const hbk_job *job, const hbk_examples *examples,
                           const hbk_fitted *fitted, hbk_error *error) {
     hbk_report_left_out(&fitted->draft.featurizer, job->result);
     if (!fitted->converged)
         hbk_finding(job->result, "not_converged", HBK_WARNING, NULL,
                     "the linear fit stopped before it had converged; a larger --set l2=N helps");
-    if (fitted->out_of_bag) {
-        const hbk_predictions predictions = {&examples->outcomes, NULL, examples->outcomes.rows,
-                                             fitted->out_of_bag};
-        hbk_value *section = hbk_put_object(&job->result->root, "out_of_bag");
-        hbk_caption(section, "Out of bag: each row scored by the trees that did not see it");
-        HBK_TRY(hbk_put_metrics(job, &predictions, NULL, NULL, section, error));
-    }
+    if (fitted->out_of_bag)
+        HBK_TRY(report_out_of_bag(job, &examples->outcomes, fitted->out_of_bag, error));
     return report_importance(job, &fitted->draft, error);
 }
 
