@@ -4,14 +4,14 @@
 
 /* Trees that err in different ways, so that their blend is better than any one of them. */
 static const struct shape {
-    double max_depth, noise, split_share, row_share;
+    double max_depth, noise, shrinkage, split_share, row_share;
     double pace;      /* times the learning rate */
     double most_work; /* past which it is not worth its time */
 } SHAPES[] = {
-    {6, 0.4, 0.5, 1, 1, INFINITY}, /* all-round */
-    {4, 0, 1, 1, 1.5, 2e6},        /* for sharp thresholds */
-    {3, 1, 0.5, 0.6, 1.5, 1e5},    /* for noisy labels and additive effects */
-    {9, 1, 0.3, 0.8, 1, 2e4},      /* for many weak interactions */
+    {6, 0.4, 30, 0.5, 1, 1, INFINITY}, /* all-round */
+    {4, 0, 30, 1, 1, 1.5, 2e6},        /* for sharp thresholds */
+    {4, 1.2, 200, 1, 0.85, 1.5, 1e5},  /* for smooth effects and noisy labels */
+    {9, 1, 30, 0.3, 0.8, 1, 2e4},      /* for many weak interactions */
 };
 
 enum {
@@ -36,6 +36,7 @@ static hbk_learner boosted(const hbk_plan *plan, const struct shape *shape, doub
     hbk_learner learner = plan->learner;
     hbk_learner_suggest(&learner, "max_depth", shape->max_depth);
     hbk_learner_suggest(&learner, "noise", shape->noise);
+    hbk_learner_suggest(&learner, "shrinkage", shape->shrinkage);
     hbk_learner_suggest(&learner, "split_share", shape->split_share);
     hbk_learner_suggest(&learner, "row_share", shape->row_share);
     hbk_learner_suggest(&learner, "learning_rate",
@@ -87,7 +88,7 @@ static const range RANGES[] = {
     {HBK_LEARNER_FOREST, "max_depth", 8, 40},     {HBK_LEARNER_BOOST, "learning_rate", 0.03, 0.2},
     {HBK_LEARNER_BOOST, "max_depth", 2, 10},      {HBK_LEARNER_BOOST, "min_leaf", 1, 50},
     {HBK_LEARNER_BOOST, "row_share", 0.5, 1},     {HBK_LEARNER_BOOST, "split_share", 0.2, 1},
-    {HBK_LEARNER_BOOST, "noise", 0.1, 2, 0.25},   {HBK_LEARNER_BOOST, "shrinkage", 3, 200, 0.2},
+    {HBK_LEARNER_BOOST, "noise", 0.1, 2, 0.25},   {HBK_LEARNER_BOOST, "shrinkage", 3, 500, 0.2},
     {HBK_LEARNER_BOOST, "l2", 0.01, 30},          {HBK_LEARNER_LINEAR, "l2", 0.001, 1000},
     {HBK_LEARNER_LINEAR, "l1", 0.01, 30, 0.5},    {HBK_LEARNER_POLYNOMIAL, "degree", 1, 9},
     {HBK_LEARNER_POLYNOMIAL, "l2", 0.001, 1000},

@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-/* A model has skill if its gain is this many standard errors above none. */
-static const double SKILL_ERRORS = 2;
+/* A model has skill if its gain is this many standard errors above none. A slight gain, as a share
+ * of the baseline's loss, is more often luck, and needs more. */
+static const double SKILL_ERRORS = 2, SLIGHT_SKILL_ERRORS = 3, SLIGHT_GAIN = 0.02;
 
 enum {
     PERIODS = 20,
@@ -158,7 +159,9 @@ hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, co
     const double gain_error = sqrt(fmax(scatter, 0) * sums.units / fmax(sums.units - 1, 1));
     const char *baseline = baseline_name(examples, plan);
     hbk_detail(hbk_put_text(&job->result->root, "baseline", baseline));
-    if (sums.units > 1 && sums.gain > SKILL_ERRORS * gain_error) {
+    const double needed =
+        sums.gain < SLIGHT_GAIN * sums.baseline_loss ? SLIGHT_SKILL_ERRORS : SKILL_ERRORS;
+    if (sums.units > 1 && sums.gain > needed * gain_error) {
         hbk_summarise(job->result, "%s, its %s is %.*f%% below that of the baseline, %s.", where,
                       sums.loss_name, sums.gain < 0.1 * sums.baseline_loss,
                       100 * sums.gain / sums.baseline_loss, baseline);
