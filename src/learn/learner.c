@@ -1,5 +1,6 @@
 #include "learn/learner.h"
 
+#include "learn/name_order.h"
 #include "score/score.h"
 
 #include <math.h>
@@ -143,19 +144,33 @@ static hbk_status fit_boost(const hbk_job *job, const hbk_learner *learner, cons
     return HBK_OK;
 }
 
+static hbk_status fit_trees(const hbk_job *job, const hbk_learner *learner, const hbk_dataset *data,
+                            const hbk_dataset *validation, hbk_fit *fit, hbk_error *error) {
+    uint32_t *order;
+    hbk_dataset ordered, ordered_validation;
+    HBK_TRY(hbk_order_by_name(data->features, job->arena, &order, error));
+    HBK_TRY(hbk_dataset_in_order(data, order, job->arena, &ordered, error));
+    if (validation)
+        HBK_TRY(hbk_dataset_in_order(validation, order, job->arena, &ordered_validation, error));
+    if (learner->kind == HBK_LEARNER_FOREST)
+        HBK_TRY(fit_forest(job, learner, &ordered, fit, error));
+    else
+        HBK_TRY(
+            fit_boost(job, learner, &ordered, validation ? &ordered_validation : NULL, fit, error));
+    return hbk_restore_order(order, data->features->column_count, job->arena, fit, error);
+}
+
 hbk_status hbk_learner_fit(const hbk_job *job, const hbk_learner *learner,
                            const hbk_featurizer *featurizer, const hbk_dataset *data,
                            const hbk_dataset *validation, hbk_fit *fit, hbk_error *error) {
-    if (learner->kind == HBK_LEARNER_BOOST)
-        return fit_boost(job, learner, data, validation, fit, error);
-    if (learner->kind == HBK_LEARNER_FOREST) {
-        HBK_TRY(fit_forest(job, learner, data, fit, error));
+    if (learner->kind == HBK_LEARNER_FOREST || learner->kind == HBK_LEARNER_BOOST) {
+        HBK_TRY(fit_trees(job, learner, data, validation, fit, error));
     } else {
         hbk_linear_fit linear = {0};
         HBK_TRY(hbk_fit_linear(job, data, featurizer, &learner->linear, &linear, error));
         *fit = (hbk_fit){linear.predictor, linear.importance, linear.converged};
     }
-    if (!validation)
+    if (!validation || fit->validation_margins)
         return HBK_OK;
     HBK_TRY(HBK_NEW_UNSET(job->arena, fit->validation_margins,
                           validation->features->rows * fit->predictor.outputs, error));

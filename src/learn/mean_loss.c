@@ -71,7 +71,7 @@ double hbk_mean_loss(const hbk_truth *truth, hbk_link link, const double *margin
 
 static hbk_status find_quantile(const hbk_truth *truth, double weight, double *value,
                                 hbk_error *error) {
-    uint32_t *order = malloc(truth->rows * sizeof *order);
+    uint32_t *order = malloc((truth->rows + 1) * sizeof *order);
     if (!order)
         return HBK_OUT_OF_MEMORY(error);
     const hbk_status status = hbk_order_by(truth->targets, truth->rows, order, error);

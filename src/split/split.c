@@ -141,7 +141,7 @@ static hbk_status settle_spanning_units(division *plan, hbk_error *error) {
 
 static hbk_status divide_by_time(division *plan, hbk_arena *arena, hbk_fold *folds,
                                  hbk_error *error) {
-    double cuts[HBK_MOST_FOLDS + 1];
+    double cuts[HBK_MOST_FOLDS + 1] = {0};
     HBK_TRY(choose_cuts(plan, cuts, error));
     for (size_t fold = 0; fold < plan->fold_count; fold++) {
         size_t early = 0;

@@ -4,11 +4,13 @@
 
 /* Trees that err in different ways, so that their blend is better than any one of them. */
 static const struct shape {
-    double max_depth, noise, shrinkage, split_share, row_share;
+    double max_depth, noise, shrinkage;
+    double split_share; /* NaN leaves it to the size of the table */
+    double row_share;
     double pace;      /* times the learning rate */
     double most_work; /* past which it is not worth its time */
 } SHAPES[] = {
-    {6, 0.4, 30, 0.5, 1, 1, INFINITY}, /* all-round */
+    {6, 0.4, 30, NAN, 1, 1, INFINITY}, /* all-round */
     {4, 0, 30, 1, 1, 1.5, 2e6},        /* for sharp thresholds */
     {4, 1.2, 200, 1, 0.85, 1.5, 1e5},  /* for smooth effects and noisy labels */
     {9, 1, 30, 0.3, 0.8, 1, 2e4},      /* for many weak interactions */

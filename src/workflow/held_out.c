@@ -91,7 +91,7 @@ static hbk_status find_independent_units(const hbk_examples *examples, hbk_subse
         first = fmin(first, times[rows.rows[i]]);
         last = fmax(last, times[rows.rows[i]]);
     }
-    if (last > first && isfinite(last - first)) {
+    if (times && last > first && isfinite(last - first)) {
         uint64_t *periods;
         HBK_TRY(HBK_NEW_UNSET(arena, periods, examples->columns.rows, error));
         for (size_t i = 0; i < rows.count; i++) {

@@ -82,6 +82,8 @@ def test_columns_may_come_in_any_order(trial):
     expected = trial.predict(model, trial.fresh)
     shuffled = trial.fresh[["shop", "y", "c", "a", "b"]].assign(extra=1)
     pd.testing.assert_frame_equal(trial.predict(model, shuffled), expected)
+    reordered = trial.scores(trial.table[["shop", "y", "c", "a", "b"]], "--fit-only")
+    np.testing.assert_allclose(reordered, expected.score.astype(float), atol=1e-6)
 
 
 def test_weight_zero_is_an_absent_row(trial):
