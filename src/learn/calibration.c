@@ -1,13 +1,14 @@
 /* Newton's method on
  *
- *     scale * sum of weight * log loss  +  PRIOR / 2 * ((slope - 1)^2 + shift^2)
+ *     scale * sum of weight * log loss  +  (SLOPE_PRIOR (slope - 1)^2 + SHIFT_PRIOR shift^2) / 2
  *
- * The second term keeps the answer finite where the classes are perfectly separated. */
+ * The second term keeps the answer finite where the classes are perfectly separated. It barely
+ * holds the shift, which has to be large for a forest grown on a downsampled table. */
 #include "learn/calibration.h"
 
 #include <math.h>
 
-static const double PRIOR = 4, LEAST_SLOPE = 0.05, TOLERANCE = 1e-3;
+static const double SLOPE_PRIOR = 4, SHIFT_PRIOR = 0.1, LEAST_SLOPE = 0.05, TOLERANCE = 1e-3;
 
 enum {
     MOST_STEPS = 40
@@ -53,11 +54,12 @@ static point evaluate(const hbk_truth *truth, const double *logits, double scale
                       double shift) {
     point at = {slope,
                 shift,
-                .value = PRIOR / 2 * ((slope - 1) * (slope - 1) + shift * shift),
-                .by_slope = PRIOR * (slope - 1),
-                .by_shift = PRIOR * shift,
-                .by_slope_twice = PRIOR,
-                .by_shift_twice = PRIOR};
+                .value =
+                    (SLOPE_PRIOR * (slope - 1) * (slope - 1) + SHIFT_PRIOR * shift * shift) / 2,
+                .by_slope = SLOPE_PRIOR * (slope - 1),
+                .by_shift = SHIFT_PRIOR * shift,
+                .by_slope_twice = SLOPE_PRIOR,
+                .by_shift_twice = SHIFT_PRIOR};
     for (size_t row = 0; row < truth->rows; row++) {
         const double weight = scale * truth->weights[row];
         if (truth->task == HBK_BINARY)
