@@ -4,16 +4,17 @@
 
 /* Trees that err in different ways, so that their blend is better than any one of them. */
 static const struct shape {
-    double max_depth, noise, shrinkage;
+    double max_depth, min_leaf, noise, shrinkage;
     double split_share; /* NaN leaves it to the size of the table */
     double row_share;
     double pace;      /* times the learning rate */
     double most_work; /* past which it is not worth its time */
 } SHAPES[] = {
-    {6, 0.4, 30, NAN, 1, 1, INFINITY}, /* all-round */
-    {4, 0, 30, 1, 1, 1.5, 2e6},        /* for sharp thresholds */
-    {4, 1.2, 200, 1, 0.85, 1.5, 1e5},  /* for smooth effects and noisy labels */
-    {9, 1, 30, 0.3, 0.8, 1, 2e4},      /* for many weak interactions */
+    {6, 3, 0.4, 30, NAN, 1, 1, INFINITY}, /* all-round */
+    {4, 3, 0, 30, 1, 1, 1.5, 2e6},        /* for sharp thresholds */
+    {4, 3, 1.2, 200, 1, 0.85, 1.5, 1e5},  /* for smooth effects and noisy labels */
+    {8, 1, 0.6, 30, 0.7, 1, 1, 1e4},      /* for small pockets of rows */
+    {9, 3, 1, 30, 0.3, 0.8, 1, 2e4},      /* for many weak interactions */
 };
 
 enum {
@@ -37,6 +38,7 @@ static hbk_learner boosted(const hbk_plan *plan, const struct shape *shape, doub
                            bool validated) {
     hbk_learner learner = plan->learner;
     hbk_learner_suggest(&learner, "max_depth", shape->max_depth);
+    hbk_learner_suggest(&learner, "min_leaf", shape->min_leaf);
     hbk_learner_suggest(&learner, "noise", shape->noise);
     hbk_learner_suggest(&learner, "shrinkage", shape->shrinkage);
     hbk_learner_suggest(&learner, "split_share", shape->split_share);
