@@ -1,11 +1,11 @@
 """Default models on public data, beside CatBoost's and scikit-learn's: five folds, row i in fold
 i mod 5. Loss is log loss with probabilities clipped at 1e-6, or RMSE."""
 
-import statistics
-import sys
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import geometric_mean
 from typing import Any
 
 import catboost
@@ -53,11 +53,12 @@ DATA_SETS = [
 
 # A learner fits a training table, and returns a function from a test table to its values, or to
 # its probabilities with the classes in sorted order.
-Learner = Callable[[DataSet, pd.DataFrame], Callable[[pd.DataFrame], Array]]
+Predictor = Callable[[pd.DataFrame], Array]
+Learner = Callable[[DataSet, pd.DataFrame], Predictor]
 
 
 def holdback_learner(**options: Any) -> Learner:
-    def fit(data: DataSet, training: pd.DataFrame) -> Callable[[pd.DataFrame], Array]:
+    def fit(data: DataSet, training: pd.DataFrame) -> Predictor:
         model = holdback.train(training, label=data.label, **options).model
 
         def predict(test: pd.DataFrame) -> Array:
@@ -73,7 +74,7 @@ def holdback_learner(**options: Any) -> Learner:
     return fit
 
 
-def fit_catboost(data: DataSet, training: pd.DataFrame) -> Callable[[pd.DataFrame], Array]:
+def fit_catboost(data: DataSet, training: pd.DataFrame) -> Predictor:
     features = training.drop(columns=data.label)
     kind = catboost.CatBoostRegressor if data.is_regression else catboost.CatBoostClassifier
     model = kind(verbose=False, allow_writing_files=False)
@@ -82,17 +83,23 @@ def fit_catboost(data: DataSet, training: pd.DataFrame) -> Callable[[pd.DataFram
     return lambda test: np.asarray(predict(test[features.columns]))
 
 
+def timed_fit(data: DataSet, learner: Learner, fold: int) -> tuple[Predictor, float]:
+    frame = data.read()
+    training = frame[np.arange(len(frame)) % FOLDS != fold]
+    start = time.perf_counter()
+    return learner(data, training), time.perf_counter() - start
+
+
 def cross_validate(data: DataSet, learner: Learner) -> tuple[float, float]:
-    """The loss over all rows, and the seconds spent fitting."""
+    """The loss over all rows, and the mean seconds of a fit."""
     frame = data.read()
     truth = frame[data.label].to_numpy()
     classes = np.unique(truth, return_inverse=True)[1]
     losses, seconds = np.empty(len(frame)), 0.0
     for fold in range(FOLDS):
         held_out = np.arange(len(frame)) % FOLDS == fold
-        start = time.perf_counter()
-        predict = learner(data, frame[~held_out])
-        seconds += time.perf_counter() - start
+        predict, spent = timed_fit(data, learner, fold)
+        seconds += spent / FOLDS
         predicted = predict(frame[held_out])
         if data.is_regression:
             losses[held_out] = (predicted - truth[held_out]) ** 2
@@ -103,21 +110,27 @@ def cross_validate(data: DataSet, learner: Learner) -> tuple[float, float]:
 
 
 def main() -> None:
-    learners: dict[str, Learner] = {
-        "forest": holdback_learner(learner="forest", fit_only=True),
-        "default": holdback_learner(),
-        "CatBoost": fit_catboost,
-    }
-    for name in sys.argv[1:] or learners:
-        reference = "scikit-learn's forest" if name == "forest" else "the best peer"
-        print(f"\n| {name} | loss | ratio to {reference} | fitting |\n| --- | --- | --- | --- |")
-        ratios, total = [], 0.0
-        for data in DATA_SETS:
-            loss, seconds = cross_validate(data, learners[name])
-            ratios.append(loss / (data.scikit_forest if name == "forest" else data.best_peer))
-            total += seconds
-            print(f"| {data.file} | {loss:.5g} | {ratios[-1]:.3f} | {seconds:.1f} s |", flush=True)
-        print(f"| all | | {statistics.geometric_mean(ratios):.3f} | {total:.1f} s |")
+    warnings.simplefilter("ignore")
+    print(
+        "| data | default | to the best peer | a fit | CatBoost's fit | forest "
+        "| to scikit-learn's |\n" + "| --- " * 7 + "|"
+    )
+    figures = []
+    for data in DATA_SETS:
+        loss, seconds = cross_validate(data, holdback_learner())
+        theirs = timed_fit(data, fit_catboost, 0)[1]
+        forest = cross_validate(data, holdback_learner(learner="forest", fit_only=True))[0]
+        figures.append((loss / data.best_peer, forest / data.scikit_forest, seconds, theirs))
+        print(
+            f"| {data.file} | {loss:.5g} | {figures[-1][0]:.3f} | {seconds:.1f} s | {theirs:.1f} s "
+            f"| {forest:.5g} | {figures[-1][1]:.3f} |",
+            flush=True,
+        )
+    default, forests, ours, others = zip(*figures, strict=True)
+    print(
+        f"| geometric mean; sum | | {geometric_mean(default):.3f} | {sum(ours):.1f} s "
+        f"| {sum(others):.1f} s | | {geometric_mean(forests):.3f} |"
+    )
 
 
 if __name__ == "__main__":

@@ -93,7 +93,12 @@ def function(name: str, summary: str, options: list[Option]) -> str:
     if leading and not leading[0].required:
         # As in `decide(model, data)` and `decide(data=data, score=...)`.
         leading = [option._replace(required=False) for option in leading]
-    named = [option for option in options if not option.positional]
+    # A decision log names its own columns, so only the library can tell that one is lacking.
+    named = [
+        option._replace(required=option.required and option.placeholder != "COL")
+        for option in options
+        if not option.positional
+    ]
     return "\n".join(
         [
             f"def {identifier(name)}(",

@@ -63,7 +63,7 @@ def arguments_for(
     beside: dict[str, Any] = {}
     for name, value in values.items():
         option = operation.options[name]
-        if value is None and not option.required:
+        if value is None and (option.takes_column or not option.required):
             continue
         with _about(name):
             if option.takes_column and is_values(value):

@@ -2,8 +2,8 @@
 #ifndef HBK_MODEL_PREDICTOR_H
 #define HBK_MODEL_PREDICTOR_H
 
-#include "model/linear_part.h"
 #include "base/task.h"
+#include "model/linear_part.h"
 #include "model/trees.h"
 
 /* margin = base + trees + linear. Either of the last two may be empty. A view. */

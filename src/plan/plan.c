@@ -48,6 +48,10 @@ enum {
     CURVE_POINTS = 9
 };
 
+/* How many rows at the least probability a lucky unit's return adds to an interval's width. This is
+ * what `evaluate` gives on simulated payments, where such a unit has a few later rows. */
+static const double RETURNER_WIDENING = 4;
+
 typedef struct budget {
     bool is_loss;
     double total; /* blocks or money, over the whole history */
@@ -93,7 +97,8 @@ static widths widths_after(const hbk_history *history, const outlook *sums, doub
     const double scale = days / history->days, z = 1.96;
     const double caught = sums->caught, missed = history->missed, all = caught + missed;
     const double drawn = sums->drawn_variance, share = caught / sums->blocked;
-    const double phantom = sums->phantom / 2 / scale, returner = 2 * sums->returner / scale;
+    const double phantom = sums->phantom / 2 / scale,
+                 returner = RETURNER_WIDENING * sums->returner / scale;
     const double of_precision = drawn + sums->natural_variance * (1 - share);
     const double of_recall = missed * missed * (drawn + sums->natural_variance) +
                              caught * caught * history->missed_squares;

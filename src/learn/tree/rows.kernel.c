@@ -51,8 +51,8 @@ static void add_neighbours(const layout *where, hbk_rows rows, hbk_pair *slots, 
         WIDTH(12, true)
         WIDTH(13, true)
         WIDTH(14, true)
-        WIDTH(15, true) WIDTH(16, true) WIDTH(17, true) WIDTH(18, true) WIDTH(19, true)
-            WIDTH(20, true)
+        WIDTH(15, true)
+        WIDTH(16, true) WIDTH(17, true) WIDTH(18, true) WIDTH(19, true) WIDTH(20, true)
     }
 }
 
