@@ -179,7 +179,9 @@ static void settle_bounds(const resampler *work, const double found[2], hbk_figu
     hbk_estimate *answer = &figure->answer;
     const double low = fmin(fmax(bounds[LOW], range[LOW]), answer->estimate);
     const double high = fmax(fmin(bounds[HIGH], range[HIGH]), answer->estimate);
-    figure->degenerate = isfinite(high) && high - low <= 1e-13 * fabs(high);
+    const bool by_definition = /* as where a curve ends, with every row flagged */
+        figure->question.part && work->interval.method == HBK_INTERVAL_BAYESIAN;
+    figure->degenerate = !by_definition && isfinite(high) && high - low <= 1e-13 * fabs(high);
     if (!figure->degenerate)
         *answer = (hbk_estimate){answer->estimate, low, high};
 }

@@ -397,3 +397,13 @@ def test_a_stream_past_the_memory_budget_is_exact_but_for_its_stated_bound(cli, 
     assert_estimates(result["metrics"], {name: expected[name] for name in ("recall", "log_loss")})
     for name, bound in result["binning_error"].items():
         assert abs(result["metrics"][name]["estimate"] - expected[name]) <= bound < 1e-3
+
+
+def test_a_forecast_is_set_against_the_later_value(cli, tmp_path):
+    value = np.random.default_rng(4).normal(size=300).cumsum()
+    path, model = save(tmp_path, step=np.arange(300), y=value), tmp_path / "model.hbk"
+    words = ("--label", "y", "--time", "step", "--horizon", 2, "--learner", "linear", "--fit-only")
+    cli.run("train", path, *words, "-o", model)
+    scores = [float(row["score"]) for row in cli.rows("predict", model, path)]
+    expected = {"mae": sk.mean_absolute_error(value[2:], scores[:-2])}
+    assert_estimates(cli.json("evaluate", path, "--model", model)["metrics"], expected)

@@ -201,3 +201,33 @@ def test_a_bad_propensity_is_refused_with_its_place(evaluate, row, message):
     found = evaluate(WORKED + row + "\n", refused=True)
     assert "log.csv, line 8, column 'p'" in found
     assert message in found
+
+
+@pytest.mark.parametrize("interval", ["bayesian", "percentile", "bca", "jackknife"])
+def test_tiny_and_extreme_logs_give_ordered_bounds_or_none(cli, interval):
+    def figures(value):
+        if isinstance(value, dict) and "estimate" in value:
+            yield value
+        elif isinstance(value, dict | list):
+            for member in value.values() if isinstance(value, dict) else value:
+                yield from figures(member)
+
+    random = np.random.default_rng(5)
+    for rows in (0, 1, 3, 8, 40, 1500):
+        text = "score,other,p,fraud,amount,group\n0,1,1,0,0,1\n1,1,1,1,1e9,1\n"
+        for _ in range(rows):
+            score, other = random.choice([0, 0.5, 1, random.random()], 2)
+            p = random.choice([1, 1, 0.5, 1e-12, 0])
+            label = random.integers(2) if random.random() < p else ""
+            text += (
+                f"{score},{other},{p},{label},{random.choice([0, 5, 1e9])},{random.integers(9)}\n"
+            )
+        words = ("--amount", "amount", "--against", "other", "--by", "group", "--draw", "group")
+        words = (*words[: 6 if rows % 2 == 0 else 8], "--margin", 0.1, "--interval", interval)
+        result = cli.json("evaluate", "-", *LOG, *words, "--replicates", 50, input=text)
+        found = list(figures(result))
+        assert len(found) > 100
+        for figure in found:
+            known = [figure[key] for key in ("low", "estimate", "high") if figure[key] is not None]
+            assert known == sorted(known)
+        assert all(f["low"] is None or f["low"] < f["high"] for f in result["metrics"].values())
