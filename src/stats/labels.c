@@ -159,16 +159,18 @@ static hbk_status name_against_rest(const census *found, const char *positive, c
     names[0] = names[1] = NULL;
     for (size_t i = 0; i < found->count; i++) {
         const char *label = label_at(found, i);
-        if (strlen(label) == wanted.length && !strncasecmp(label, wanted.bytes, wanted.length))
+        if (strlen(label) == wanted.length && !strncasecmp(label, wanted.bytes, wanted.length)) {
             names[1] = label;
-        else if (!names[0] || strcasecmp(names[0], label) != 0)
-            names[0] = label, ++*merged;
+        } else if (!names[0] || strcasecmp(names[0], label) != 0) {
+            names[0] = label;
+            ++*merged;
+        }
     }
     if (!names[1])
         return HBK_FAIL(error, HBK_BAD_DATA,
                         "no label is '%.60s', which --positive names; one is '%.60s'", positive,
                         label_at(found, 0));
-    if (*merged != 1)
+    if (!names[0] || *merged > 1)
         names[0] = strcasecmp(names[1], "other") ? "other" : "rest";
     *merged = *merged > 1 ? *merged : 0;
     return HBK_OK;

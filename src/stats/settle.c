@@ -105,8 +105,10 @@ static hbk_status check_silence(const survey *found, hbk_error *error) {
     int32_t only = 0;
     for (int32_t level = 0; (size_t)level < ledger->levels->count; level++) {
         in_all += found->uses[level] != 0;
-        if (found->uses[level] & ON_CERTAIN_ROW)
-            on_certain++, only = level;
+        if (found->uses[level] & ON_CERTAIN_ROW) {
+            on_certain++;
+            only = level;
+        }
     }
     if (on_certain != 1 || !found->certain_unlabelled ||
         (in_all > 1 && found->certain_unlabelled < ledger->census.seen))
