@@ -100,7 +100,7 @@ def interval_race(metric: str, textbook: bool, tuned: Side, others: Side) -> Rac
 
 def recall_interval(textbook: bool) -> Race:
     others = by_scipy(
-        lambda label, score, weight: weight @ (label & (score >= 0.5)) / (weight @ label)
+        lambda label, score, weight: weight @ (label * (score >= 0.5)) / (weight @ label)
     )
     race = interval_race("recall", textbook, Side("tuned NumPy", tuned_recall), others)
     race.targets = {"tuned NumPy": 2, "SciPy": 500}
