@@ -12,6 +12,7 @@ option(HOLDBACK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/page.cmake)
 include(cmake/library.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)

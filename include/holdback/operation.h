@@ -31,6 +31,9 @@ typedef struct hbk_outputs {
     const int *rows_descriptor;
     struct ArrowArrayStream *rows;
 
+    /* The result will be rendered as HTML: compute what only a page shows, as `report` does. */
+    bool for_page;
+
     /* Set on success, and the caller's to free. */
     hbk_result *result;
     hbk_model *model; /* NULL unless the operation makes one */

@@ -10,6 +10,7 @@ typedef enum hbk_format {
     HBK_FORMAT_TEXT,     /* for a terminal, without the findings */
     HBK_FORMAT_FINDINGS, /* the findings alone, one a line */
     HBK_FORMAT_JSON,     /* everything, as one object */
+    HBK_FORMAT_HTML,     /* a page with charts, which needs no other file */
 } hbk_format;
 
 /* Sets `*text` to a string that the caller releases with `free`. */

@@ -1,6 +1,7 @@
 #include "api/inputs.h"
 #include "api/logs.h"
 #include "api/outputs.h"
+#include "api/page.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -16,11 +17,14 @@ static const hbk_operation *const operations[] = {
 
 /* The options that every operation has, followed in memory by its own. */
 typedef struct all_options {
+    const char *report;
     int64_t seed, threads;
     max_align_t own[];
 } all_options;
 
 static const hbk_option common_declared[] = {
+    {"report", HBK_OPTION_TEXT, offsetof(all_options, report), "FILE.html",
+     "also write the result as a page with charts"},
     {"seed", HBK_OPTION_INTEGER, offsetof(all_options, seed), "N",
      "the same seed gives the same result", .fallback = "0", .most = INFINITY},
     {"threads", HBK_OPTION_INTEGER, offsetof(all_options, threads), "N",
@@ -88,8 +92,12 @@ static hbk_status parse_and_run(hbk_call *call, const hbk_argument *arguments, h
     job->seed = (uint64_t)options->seed;
     hbk_context_begin(job->context, (size_t)options->threads);
     HBK_TRY(hbk_result_new(&job->result, error));
+    hbk_file *page;
+    HBK_TRY(hbk_begin_page(call, options->report, arguments, &page, error));
     HBK_TRY(operation->run(call, options->own, error));
     HBK_TRY(hbk_result_check(job->result, error));
+    if (page)
+        HBK_TRY(hbk_write_page(job->result, page, error));
     return hbk_commit_outputs(call, error);
 }
 

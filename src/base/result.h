@@ -34,11 +34,12 @@ typedef struct hbk_value {
 } hbk_value;
 
 struct hbk_result {
-    hbk_value root;     /* an object */
-    hbk_value summary;  /* sentences that lead the text */
-    hbk_value findings; /* objects with kind, severity, columns and message */
-    const char *title;  /* heads the page */
-    bool for_page;      /* a page was asked for, so what only a page shows is worth computing */
+    hbk_value root;            /* an object */
+    hbk_value summary;         /* sentences that lead the text */
+    hbk_value findings;        /* objects with kind, severity, columns and message */
+    const hbk_value *headline; /* the sentence that leads the page; NULL for the first */
+    const char *title;         /* heads the page */
+    bool for_page; /* a page was asked for, so what only a page shows is worth computing */
     bool incomplete;
     hbk_arena arena;
 };
@@ -74,6 +75,11 @@ hbk_value *hbk_detail(hbk_value *value);
 
 /* Adds a sentence of the verdict, in plain words. */
 void hbk_summarise(hbk_result *result, const char *format, ...) HBK_PRINTF(2);
+
+/* Has the page lead with the latest sentence, which must make sense on its own. */
+static inline void hbk_make_headline(hbk_result *result) {
+    result->headline = result->summary.last;
+}
 
 /* Adds a finding about `column`, which may be NULL, and returns its array of columns. */
 hbk_value *hbk_finding(hbk_result *result, const char *kind, hbk_severity severity,

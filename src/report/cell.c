@@ -41,36 +41,57 @@ hbk_cell hbk_readable(double number) {
                    !isfinite(number) || number == floor(number) ? 0 : decimals_for(fabs(number)));
 }
 
-/* An object that begins with an estimate and its bounds, and shows nothing more. */
-static bool is_estimate(const hbk_value *value) {
+bool hbk_has_bounds(const hbk_value *value) {
     static const char *const keys[] = {"estimate", "low", "high"};
-    const hbk_value *child = value->type == HBK_VALUE_OBJECT ? value->first : NULL;
+    const hbk_value *child = value && value->type == HBK_VALUE_OBJECT ? value->first : NULL;
     for (size_t i = 0; i < HBK_COUNT(keys); i++, child = child->next)
         if (!child || strcmp(child->key, keys[i]) != 0)
             return false;
-    while (child && child->detail)
-        child = child->next;
-    return !child;
+    return true;
+}
+
+hbk_estimate hbk_estimate_of(const hbk_value *value) {
+    if (!hbk_has_bounds(value))
+        return (hbk_estimate){value ? value->number : NAN, NAN, NAN};
+    const hbk_value *first = value->first;
+    return (hbk_estimate){first->number, first->next->number, first->next->next->number};
+}
+
+const hbk_value *hbk_shown_from(const hbk_value *value) {
+    while (value && value->detail)
+        value = value->next;
+    return value;
+}
+
+const hbk_value *hbk_beyond_bounds(const hbk_value *value) {
+    return hbk_shown_from(value->first->next->next->next);
 }
 
 bool hbk_is_cell(const hbk_value *value) {
     if (value->type == HBK_VALUE_ARRAY)
         return !value->first || value->first->type < HBK_VALUE_OBJECT;
-    return value->type != HBK_VALUE_OBJECT || is_estimate(value);
+    return value->type != HBK_VALUE_OBJECT || (hbk_has_bounds(value) && !hbk_beyond_bounds(value));
+}
+
+hbk_cell hbk_readable_estimate(hbk_estimate value, hbk_cell *interval) {
+    interval->text[0] = '\0';
+    if (isnan(value.low) && isnan(value.high))
+        return hbk_readable(value.estimate);
+    const int decimals =
+        decimals_for(fmax(fabs(value.estimate), fmax(fabs(value.low), fabs(value.high))));
+    append(interval, rounded(value.low, decimals).text);
+    append(interval, " to ");
+    append(interval, rounded(value.high, decimals).text);
+    return rounded(value.estimate, decimals);
 }
 
 static hbk_cell estimate_cell(const hbk_value *value) {
-    const double estimate = value->first->number, low = value->first->next->number,
-                 high = value->first->next->next->number;
-    if (isnan(low) && isnan(high))
-        return hbk_readable(estimate);
-    const int decimals = decimals_for(fmax(fabs(estimate), fmax(fabs(low), fabs(high))));
-    hbk_cell cell = rounded(estimate, decimals);
-    append(&cell, "  (");
-    append(&cell, rounded(low, decimals).text);
-    append(&cell, " to ");
-    append(&cell, rounded(high, decimals).text);
-    append(&cell, ")");
+    hbk_cell interval, cell = hbk_readable_estimate(hbk_estimate_of(value), &interval);
+    if (interval.text[0]) {
+        append(&cell, "  (");
+        append(&cell, interval.text);
+        append(&cell, ")");
+    }
     return cell;
 }
 
@@ -105,4 +126,16 @@ hbk_cell hbk_cell_of(const hbk_value *value) {
 
 hbk_cell hbk_title_of(const hbk_value *value) {
     return printable(value->caption ? value->caption : value->key);
+}
+
+void hbk_print_printable(const char *text, void (*write)(const char *piece, FILE *out), FILE *out) {
+    while (*text) {
+        char piece[256] = "";
+        size_t length = strnlen(text, sizeof piece - 1);
+        while (length > 4 && (text[length] & 0xc0) == 0x80)
+            length--;
+        hbk_make_printable(memcpy(piece, text, length));
+        write(piece, out);
+        text += length;
+    }
 }

@@ -23,13 +23,16 @@ hbk_status hbk_result_render(const hbk_result *result, hbk_format format, char *
     FILE *out = open_memstream(text, &length);
     if (!out)
         return HBK_OUT_OF_MEMORY(error);
+    bool whole = true;
     const locale_t locale = hbk_locale_enter();
     if (format == HBK_FORMAT_FINDINGS)
         hbk_render_findings(result, out);
+    else if (format == HBK_FORMAT_HTML)
+        whole = hbk_render_page(result, out);
     else
         hbk_render_text(result, out);
     hbk_locale_leave(locale);
-    const bool failed = ferror(out);
+    const bool failed = ferror(out) || !whole;
     if (fclose(out) == 0 && !failed && *text)
         return HBK_OK;
     free(*text);

@@ -11,4 +11,7 @@ void hbk_render_json(const hbk_result *result, hbk_buffer *out);
 void hbk_render_text(const hbk_result *result, FILE *out);
 void hbk_render_findings(const hbk_result *result, FILE *out);
 
+/* False if memory ran out. */
+HBK_MUST_USE bool hbk_render_page(const hbk_result *result, FILE *out);
+
 #endif
