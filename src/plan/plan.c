@@ -7,6 +7,7 @@
  * which is a curve in the score times a power of the amount, as a policy is. */
 #include "plan/plan.h"
 
+#include "base/chart.h"
 #include "base/number.h"
 #include "base/sort.h"
 #include "plan/history.h"
@@ -235,6 +236,42 @@ static void put_widths(const hbk_history *history, const outlook *planned, const
         hbk_caption(hbk_put_number(row, "flat_precision", theirs.precision), "precision if flat");
         hbk_caption(hbk_put_number(row, "flat_recall", theirs.recall), "recall if flat");
     }
+    hbk_draw(
+        into,
+        (hbk_chart){
+            HBK_LINES, "days", {"recall", "flat_recall"}, .y_title = "width", .logarithmic = true});
+    hbk_draw(into, (hbk_chart){HBK_LINES,
+                               "days",
+                               {"precision", "flat_precision"},
+                               .y_title = "width",
+                               .logarithmic = true});
+}
+
+/* A block's chance also depends on its amount, so this shows what past blocks would have had. */
+static void draw_chances(const hbk_history *history, const hbk_policy *policy,
+                         const hbk_policy *flat, hbk_value *parent) {
+    hbk_value *points = hbk_detail(hbk_put_array(parent, "chances"));
+    hbk_caption(points, "The chance that a block is let through");
+    hbk_draw(points, (hbk_chart){HBK_LINES,
+                                 "score",
+                                 {"plan", "flat"},
+                                 .note = "The mean over past blocks with such scores.",
+                                 .y_title = "probability"});
+    const size_t parts = HBK_MIN(history->count, (size_t)CURVE_POINTS);
+    for (size_t part = 0; part < parts; part++) {
+        const size_t first = history->count * part / parts,
+                     end = history->count * (part + 1) / parts;
+        double scores = 0, chances = 0;
+        for (const hbk_past_block *block = history->blocks + first; block < history->blocks + end;
+             block++) {
+            scores += block->score;
+            chances += hbk_policy_probability(policy, block->score, block->amount);
+        }
+        hbk_value *point = hbk_put_object(points, NULL);
+        hbk_put_number(point, "score", scores / (double)(end - first));
+        hbk_put_number(point, "plan", chances / (double)(end - first));
+        hbk_put_number(point, "flat", flat->points->probability);
+    }
 }
 
 static void report(const hbk_history *history, const hbk_plan_options *options,
@@ -259,6 +296,8 @@ static void report(const hbk_history *history, const hbk_plan_options *options,
     hbk_value *costs = hbk_caption(hbk_put_object(&result->root, "costs"), "What it lets through");
     put_costs(history, options, &planned, hbk_put_object(costs, "plan"));
     put_costs(history, options, &flat, hbk_put_object(costs, "flat"));
+    if (result->for_page)
+        draw_chances(history, policy, flat_policy, &result->root);
     put_widths(history, &planned, &flat,
                hbk_caption(hbk_put_array(&result->root, "widths"),
                            "The widths of 95%% intervals to expect, by %s",

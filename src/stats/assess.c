@@ -34,6 +34,16 @@ const hbk_metric *hbk_goal_metric_at(const hbk_request *request, size_t index) {
     return index < HBK_COUNT(names) - !request->costs.given ? binary(names[index]) : NULL;
 }
 
+hbk_question hbk_slider_question(const hbk_request *request, const hbk_trial *trial, size_t index) {
+    static const char *const by_amount[] = {"missed_positives", "false_alarms"};
+    size_t counted = 0;
+    while (hbk_goal_metric_at(request, counted))
+        counted++;
+    if (index < counted || trial->measures == 1 || index - counted >= HBK_COUNT(by_amount))
+        return (hbk_question){hbk_goal_metric_at(request, index)};
+    return (hbk_question){binary(by_amount[index - counted]), HBK_BY_AMOUNT};
+}
+
 static bool has_threshold_curve(const hbk_request *request) {
     return memchr(request->curves, true, HBK_CALIBRATION) != NULL;
 }
@@ -91,6 +101,7 @@ static hbk_status lay_out(assessor *work, hbk_error *error) {
     layout->has[HBK_CUTS] = has_threshold_curve(request) || request->goal_count;
     layout->has[HBK_BINS] |= layout->has[HBK_CUTS];
     layout->has[HBK_RELIABILITY] |= request->curves[HBK_CALIBRATION];
+    layout->has[HBK_CONFUSION] |= request->slider;
     layout->has[HBK_CLASSES] |= request->by_class;
     for (size_t model = 0; layout->has[HBK_BINS] && model < work->trial->models; model++) {
         hbk_arena arena = {0};
@@ -151,6 +162,19 @@ static hbk_status ask_parts(const assessor *work, const hbk_metric *metric, hbk_
     return HBK_OK;
 }
 
+/* At the model's own decision, and at each cut. */
+static hbk_status ask_slider(const assessor *work, hbk_error *error) {
+    hbk_question question;
+    for (size_t i = 0; (question = hbk_slider_question(work->request, work->trial, i)).metric;
+         i++) {
+        HBK_TRY(ask(work, question, NAN, error));
+        question.within = HBK_CUTS;
+        while (question.part++ < work->assessment->layout.cut_count)
+            HBK_TRY(ask(work, question, NAN, error));
+    }
+    return HBK_OK;
+}
+
 static hbk_status ask_all(const assessor *work, hbk_error *error) {
     const hbk_request *request = work->request;
     const size_t points = work->assessment->point_count;
@@ -168,6 +192,8 @@ static hbk_status ask_all(const assessor *work, hbk_error *error) {
     for (size_t i = 0; hbk_goal_metric_at(request, i); i++)
         HBK_TRY(ask_parts(work, hbk_goal_metric_at(request, i), HBK_CUTS, points,
                           points + request->goal_count, error));
+    if (request->slider)
+        HBK_TRY(ask_slider(work, error));
     const size_t classes = request->by_class ? work->trial->ledger->classes.count : 0;
     HBK_TRY(ask_parts(work, binary("precision"), HBK_CLASSES, 0, classes, error));
     return ask_parts(work, binary("recall"), HBK_CLASSES, 0, classes, error);

@@ -24,6 +24,7 @@ typedef struct hbk_request {
     const hbk_metric *metrics[HBK_MOST_METRICS];
     size_t metric_count;
     bool curves[HBK_CURVE_COUNT];
+    bool slider;   /* what `hbk_slider_question` asks, at every cut */
     bool by_class; /* precision and recall for each class */
     hbk_costs costs;
     hbk_goal goals[HBK_MOST_GOALS];
@@ -48,6 +49,9 @@ typedef struct hbk_assessment {
 
 /* What is reported at each goal's threshold; NULL past the last. */
 const hbk_metric *hbk_goal_metric_at(const hbk_request *request, size_t index);
+
+/* What a slider over the cuts shows beside the confusion matrix; no metric past the last. */
+hbk_question hbk_slider_question(const hbk_request *request, const hbk_trial *trial, size_t index);
 
 /* Memory comes from the job's arena; its result is not touched. */
 HBK_MUST_USE hbk_status hbk_assess(const hbk_job *job, const hbk_trial *trial,

@@ -1,5 +1,6 @@
 #include "workflow/cross_validate.h"
 
+#include "base/chart.h"
 #include "base/number.h"
 
 #include <math.h>
@@ -115,6 +116,8 @@ static void report(const hbk_folds *folds, const hbk_held_out *outcomes, const h
             hbk_value *cell = hbk_put_number(line, metric->key, hbk_metric_in(fold, metric->key));
             if (!hbk_is_headline_metric(metric->key))
                 hbk_detail(cell);
+            else if (i == 0)
+                hbk_draw(lines, (hbk_chart){HBK_LINES, "fold", {metric->key}});
         }
     }
 }
@@ -139,6 +142,28 @@ cleanup:
     return status;
 }
 
+/* Every held-out row, each with the score from its own fold. */
+static hbk_status put_pooled_curves(const hbk_job *job, const hbk_examples *examples,
+                                    const hbk_held_out *outcomes, size_t fold_count,
+                                    hbk_error *error) {
+    const size_t outputs = hbk_dataset_outputs(&examples->data);
+    uint32_t *rows;
+    double *values;
+    HBK_TRY(HBK_NEW_UNSET(job->arena, rows, examples->columns.rows, error));
+    HBK_TRY(HBK_NEW_UNSET(job->arena, values, examples->columns.rows * outputs, error));
+    hbk_predictions pooled = {&examples->outcomes, rows, 0, values};
+    for (const hbk_held_out *fold = outcomes; fold < outcomes + fold_count; fold++) {
+        memcpy(rows + pooled.count, fold->model.rows, fold->model.count * sizeof *rows);
+        memcpy(values + pooled.count * outputs, fold->model.values,
+               fold->model.count * outputs * sizeof *values);
+        pooled.count += fold->model.count;
+    }
+    hbk_interval_options interval;
+    hbk_options_reset(hbk_interval_options_declared, &interval);
+    return hbk_put_page_curves(job, &pooled, &interval, "Curves on the held-out rows of all folds",
+                               error);
+}
+
 hbk_status hbk_cross_validate(const hbk_job *job, const hbk_examples *examples,
                               const hbk_plan *plan, const hbk_folds *folds, hbk_held_out *outcomes,
                               hbk_error *error) {
@@ -149,6 +174,8 @@ hbk_status hbk_cross_validate(const hbk_job *job, const hbk_examples *examples,
     hbk_detail(hbk_put_text(&job->result->root, "split", folds->how));
     hbk_detail(hbk_put_text(&job->result->root, "estimator", examples->outcomes.estimator));
     HBK_TRY(measure_folds(job, folds, outcomes, error));
+    if (job->result->for_page)
+        HBK_TRY(put_pooled_curves(job, examples, outcomes, folds->count, error));
     return hbk_report_skill(job, examples, plan, outcomes, folds->count, "On held-out rows", error);
 }
 

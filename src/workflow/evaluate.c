@@ -1,5 +1,6 @@
 #include "workflow/evaluate.h"
 
+#include "workflow/evaluation/curves.h"
 #include "workflow/evaluation/report.h"
 
 #include <math.h>
@@ -65,7 +66,8 @@ static hbk_status request_metrics(hbk_model_task task, const char *names, hbk_ar
 }
 
 static hbk_status assess(const hbk_job *job, const hbk_predictions *predictions, const char *names,
-                         const hbk_interval_options *interval, measurer **done, hbk_error *error) {
+                         const hbk_interval_options *interval, bool for_page, measurer **done,
+                         hbk_error *error) {
     const hbk_ledger *whole = predictions->outcomes->ledger;
     measurer *work;
     HBK_TRY(HBK_NEW(job->arena, work, 1, error));
@@ -73,6 +75,8 @@ static hbk_status assess(const hbk_job *job, const hbk_predictions *predictions,
     work->predictions = predictions;
     work->request.bounding = (hbk_bounding){interval, NAN};
     HBK_TRY(request_metrics(whole->classes.task, names, job->arena, &work->request, error));
+    if (for_page)
+        hbk_request_page(whole->classes.task, &work->request);
     work->ledger = hbk_ledger_part(whole, job->arena);
     hbk_spool *spool = &work->ledger.spool;
     spool->kept &= ~(HBK_KEEP(amounts) | HBK_KEEP(times));
@@ -94,10 +98,27 @@ hbk_status hbk_put_metrics(const hbk_job *job, const hbk_predictions *prediction
     hbk_arena arena = {0};
     const hbk_job own = {job->context, &arena, .seed = job->seed};
     measurer *work;
-    const hbk_status status = assess(&own, predictions, names, interval, &work, error);
+    const hbk_status status = assess(&own, predictions, names, interval, false, &work, error);
     if (status == HBK_OK)
         hbk_put_figures(parent, "metrics", &work->request, &work->assessment, HBK_BY_COUNT,
                         HBK_THIS_MODEL);
+    hbk_arena_free(&arena);
+    return status;
+}
+
+hbk_status hbk_put_page_curves(const hbk_job *job, const hbk_predictions *predictions,
+                               const hbk_interval_options *interval, const char *caption,
+                               hbk_error *error) {
+    if (!job->result->for_page || predictions->outcomes->classes.task == HBK_REGRESSION)
+        return HBK_OK;
+    hbk_arena arena = {0};
+    const hbk_job own = {job->context, &arena, .seed = job->seed};
+    measurer *work;
+    const hbk_status status = assess(&own, predictions, "", interval, true, &work, error);
+    if (status == HBK_OK) {
+        hbk_value *section = hbk_detail(hbk_put_object(&job->result->root, "held_out"));
+        hbk_put_curves(&work->request, &work->assessment, hbk_caption(section, "%s", caption));
+    }
     hbk_arena_free(&arena);
     return status;
 }
@@ -107,7 +128,7 @@ hbk_status hbk_measure(const hbk_job *job, const hbk_predictions *predictions, c
     hbk_arena arena = {0};
     const hbk_job own = {job->context, &arena, .seed = job->seed};
     measurer *work;
-    const hbk_status status = assess(&own, predictions, name, NULL, &work, error);
+    const hbk_status status = assess(&own, predictions, name, NULL, false, &work, error);
     *estimate = status == HBK_OK && work->assessment.figure_count
                     ? work->assessment.figures[0].answer.estimate
                     : NAN;

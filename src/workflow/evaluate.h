@@ -24,6 +24,11 @@ HBK_MUST_USE hbk_status hbk_put_metrics(const hbk_job *job, const hbk_prediction
                                         const char *names, const hbk_interval_options *interval,
                                         hbk_value *parent, hbk_error *error);
 
+/* If the job's result is for a page and the task has curves, puts them under `held_out`. */
+HBK_MUST_USE hbk_status hbk_put_page_curves(const hbk_job *job, const hbk_predictions *predictions,
+                                            const hbk_interval_options *interval,
+                                            const char *caption, hbk_error *error);
+
 /* One metric's estimate; NaN where it does not exist. Touches neither the job's arena nor its
  * result, so a task may call it. */
 HBK_MUST_USE hbk_status hbk_measure(const hbk_job *job, const hbk_predictions *predictions,

@@ -1,5 +1,6 @@
 #include "workflow/fit_curves.h"
 
+#include "base/chart.h"
 #include "base/number.h"
 #include "report/cell.h"
 
@@ -200,6 +201,12 @@ static void report(const curve *drawn, bool of_rows, hbk_result *result) {
     hbk_put_text(section, "verdict",
                  of_rows ? judge_rows(drawn, result) : judge_settings(drawn, best, result));
     hbk_value *points = hbk_put_array(section, "points");
+    hbk_draw(points, (hbk_chart){HBK_LINES,
+                                 "value",
+                                 {"training", "held_out"},
+                                 of_rows ? "Learning curve" : "Validation curve",
+                                 .y_title = drawn->loss_name,
+                                 .logarithmic = true});
     for (const point *at = drawn->points; at < drawn->points + request->count; at++) {
         hbk_value *entry = hbk_put_object(points, NULL);
         hbk_caption(hbk_put_number(entry, "value", at->value), "%s", request->name);

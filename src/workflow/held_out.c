@@ -162,12 +162,15 @@ hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, co
     const double needed =
         sums.gain < SLIGHT_GAIN * sums.baseline_loss ? SLIGHT_SKILL_ERRORS : SKILL_ERRORS;
     if (sums.units > 1 && sums.gain > needed * gain_error) {
-        hbk_summarise(job->result, "%s, its %s is %.*f%% below that of the baseline, %s.", where,
-                      sums.loss_name, sums.gain < 0.1 * sums.baseline_loss,
+        hbk_summarise(job->result, "%s, the model's %s is %.*f%% below that of the baseline, %s.",
+                      where, sums.loss_name, sums.gain < 0.1 * sums.baseline_loss,
                       100 * sums.gain / sums.baseline_loss, baseline);
+        hbk_make_headline(job->result);
         return HBK_OK;
     }
-    hbk_summarise(job->result, "%s, it does not clearly beat the baseline, %s.", where, baseline);
+    hbk_summarise(job->result, "%s, the model does not clearly beat the baseline, %s.", where,
+                  baseline);
+    hbk_make_headline(job->result);
     hbk_finding(job->result, "no_skill", HBK_WARNING, NULL,
                 "as far as the held-out rows can tell, predicting %s does as well as this model",
                 baseline);

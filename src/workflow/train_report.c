@@ -1,5 +1,6 @@
 #include "workflow/train_report.h"
 
+#include "base/chart.h"
 #include "base/sort.h"
 #include "report/cell.h"
 
@@ -31,6 +32,7 @@ hbk_status hbk_report_test(const hbk_job *job, const hbk_examples *examples, con
     hbk_caption(metrics, "low and high bound a %.4g%% interval", 100 * interval->level);
     for (hbk_value *metric = metrics->first; metric; metric = metric->next)
         hbk_put_number(metric, "baseline", hbk_metric_in(baseline, metric->key));
+    HBK_TRY(hbk_put_page_curves(job, &held_out->model, interval, "Curves on the test rows", error));
 
     if (held_out->seen_rows < FEW_TEST_ROWS)
         hbk_finding(job->result, "few_rows", HBK_NOTE, NULL,
@@ -119,6 +121,7 @@ static hbk_status report_importance(const hbk_job *job, const hbk_model *draft, 
     HBK_TRY(hbk_order_by(negated, featurizer->input_count, order, error));
     hbk_value *columns = hbk_put_array(&job->result->root, "importance");
     hbk_caption(columns, "The columns that it relies on most");
+    hbk_draw(columns, (hbk_chart){HBK_BARS, "column", {"share"}});
     for (size_t rank = 0; rank < featurizer->input_count; rank++) {
         hbk_value *column = hbk_put_object(columns, NULL);
         hbk_put_text(column, "column", featurizer->inputs[order[rank]].name);

@@ -1,3 +1,4 @@
+#include "workflow/evaluation/curves.h"
 #include "workflow/evaluation/report.h"
 
 #include <math.h>
@@ -48,6 +49,8 @@ static hbk_status prepare(hbk_evaluation *evaluation, hbk_error *error) {
     const bool ranked = contenders[0].kind != HBK_NO_SCORES &&
                         (task != HBK_MULTICLASS || contenders[0].class_count);
     HBK_TRY(hbk_request_of(evaluation->options, task, ranked, &evaluation->request, error));
+    if (ranked && evaluation->job->result->for_page)
+        hbk_request_page(task, &evaluation->request);
     hbk_trial *trial = &evaluation->trial;
     *trial = (hbk_trial){
         .context = evaluation->job->context,

@@ -59,7 +59,7 @@ const hbk_option hbk_evaluation_options_declared[] = {
     {0},
 };
 
-static bool offers_curve(hbk_model_task task, hbk_curve_kind kind) {
+bool hbk_offers_curve(hbk_model_task task, hbk_curve_kind kind) {
     return task == HBK_BINARY || (task == HBK_MULTICLASS && kind == HBK_CALIBRATION);
 }
 
@@ -82,7 +82,7 @@ hbk_status hbk_request_named(hbk_model_task task, const char *name, hbk_request 
     for (size_t i = 0; (metric = hbk_metric_at(task, i)); i++)
         used += (size_t)snprintf(offered + used, sizeof offered - used, ", %s", metric->name);
     for (hbk_curve_kind kind = 0; kind < HBK_CURVE_COUNT; kind++) {
-        if (!offers_curve(task, kind))
+        if (!hbk_offers_curve(task, kind))
             continue;
         if (strcmp(name, hbk_curve_of(kind).name) == 0) {
             request->curves[kind] = true;
@@ -149,7 +149,7 @@ static void request_everything(hbk_model_task task, bool ranked, hbk_request *re
             (ranked || metric->section == HBK_CONFUSION || metric->section == HBK_CLASSES))
             add_metric(request, metric);
     for (hbk_curve_kind kind = 0; kind < HBK_CURVE_COUNT; kind++)
-        request->curves[kind] = ranked && offers_curve(task, kind);
+        request->curves[kind] = ranked && hbk_offers_curve(task, kind);
     request->by_class = task == HBK_MULTICLASS;
 }
 

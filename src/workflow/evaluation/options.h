@@ -44,4 +44,6 @@ HBK_MUST_USE hbk_status hbk_request_of(const hbk_evaluation_options *options, hb
 /* The task that the options imply, or HBK_UNSET. */
 int hbk_task_asked(const hbk_evaluation_options *options);
 
+bool hbk_offers_curve(hbk_model_task task, hbk_curve_kind kind);
+
 #endif

@@ -1,5 +1,8 @@
 #include "workflow/evaluation/report.h"
 
+#include "base/chart.h"
+#include "workflow/evaluation/curves.h"
+
 #include <math.h>
 
 enum {
@@ -13,8 +16,8 @@ static hbk_value *put_answer(hbk_value *parent, const char *key, const hbk_figur
                        figure->question.metric->caption);
 }
 
-static void put_part(hbk_value *parent, const hbk_assessment *assessment, const hbk_metric *metric,
-                     hbk_section within, size_t index) {
+void hbk_put_part(hbk_value *parent, const hbk_assessment *assessment, const hbk_metric *metric,
+                  hbk_section within, size_t index) {
     const hbk_question question = {metric, .within = within, .part = index + 1};
     put_answer(parent, metric->name, hbk_assessed(assessment, question));
 }
@@ -179,38 +182,19 @@ static void put_goals(const hbk_evaluation *evaluation, const hbk_assessment *as
         hbk_put_number(line, "threshold", assessment->thresholds[cut]);
         for (size_t i = 0;
              !isnan(assessment->thresholds[cut]) && (metric = hbk_goal_metric_at(request, i)); i++)
-            put_part(line, assessment, metric, HBK_CUTS, cut);
+            hbk_put_part(line, assessment, metric, HBK_CUTS, cut);
     }
 }
 
-static void put_curve(const hbk_assessment *assessment, hbk_curve_kind kind, hbk_value *points) {
-    const hbk_curve curve = hbk_curve_of(kind);
-    const bool banded = kind == HBK_CALIBRATION;
-    const hbk_section within = banded ? HBK_RELIABILITY : HBK_CUTS;
-    for (size_t i = 0; i < (banded ? HBK_BAND_COUNT : assessment->point_count); i++) {
-        const hbk_question question = {curve.axes[0], .within = within, .part = i + 1};
-        if (banded && isnan(hbk_assessed(assessment, question)->answer.estimate))
-            continue;
-        hbk_value *point = hbk_put_object(points, NULL);
-        if (banded) {
-            hbk_put_number(point, "from", (double)i / HBK_BAND_COUNT);
-            hbk_put_number(point, "to", (double)(i + 1) / HBK_BAND_COUNT);
-        } else {
-            hbk_put_number(point, "threshold", assessment->thresholds[i]);
-        }
-        for (size_t axis = 0; axis < 2; axis++)
-            put_part(point, assessment, curve.axes[axis], within, i);
-    }
-}
-
+/* Terminal text has only the curves that --metrics names. */
 static void put_curves(const hbk_evaluation *evaluation, const hbk_assessment *assessment,
                        hbk_value *parent) {
-    hbk_value *curves = hbk_caption(hbk_put_object(parent, "curves"), "Curves");
-    for (hbk_curve_kind kind = 0; kind < HBK_CURVE_COUNT; kind++)
-        if (evaluation->request.curves[kind])
-            put_curve(assessment, kind, hbk_put_array(curves, hbk_curve_of(kind).name));
-    if (!evaluation->options->metrics.count)
-        hbk_detail(curves);
+    const hbk_list *named = &evaluation->options->metrics;
+    hbk_value *curves = hbk_detail(hbk_put_curves(&evaluation->request, assessment, parent));
+    for (hbk_value *curve = curves ? curves->first : NULL; curve; curve = curve->next) {
+        curve->detail = hbk_class_named(named->items, named->count, curve->key) < 0;
+        curves->detail &= curve->detail;
+    }
 }
 
 static void put_classes(const hbk_evaluation *evaluation, const hbk_assessment *assessment,
@@ -222,8 +206,9 @@ static void put_classes(const hbk_evaluation *evaluation, const hbk_assessment *
         hbk_value *line = hbk_put_object(table, NULL);
         hbk_put_text(line, "class", classes->names[class]);
         hbk_put_number(line, "rows", sums[HBK_TRUE_POSITIVE] + sums[HBK_FALSE_NEGATIVE]);
-        put_part(line, assessment, hbk_metric_named(HBK_BINARY, "precision"), HBK_CLASSES, class);
-        put_part(line, assessment, hbk_metric_named(HBK_BINARY, "recall"), HBK_CLASSES, class);
+        hbk_put_part(line, assessment, hbk_metric_named(HBK_BINARY, "precision"), HBK_CLASSES,
+                     class);
+        hbk_put_part(line, assessment, hbk_metric_named(HBK_BINARY, "recall"), HBK_CLASSES, class);
     }
     if (classes->count > MOST_CLASSES_SHOWN)
         hbk_detail(table);
@@ -243,6 +228,19 @@ static hbk_status count_confusions(void *state, const hbk_cases *cases, hbk_erro
                           (size_t)cases->rows.models[0].classes[i]] +=
                 cases->masses[HBK_BY_COUNT][i];
     return HBK_OK;
+}
+
+/* A matrix that is too large to read is drawn. */
+static void draw_confusions(const hbk_classes *classes, const double *cells, hbk_value *parent) {
+    hbk_value *drawn = hbk_detail(hbk_put_array(parent, "confusion_cells"));
+    hbk_caption(drawn, "Labels by predictions");
+    hbk_draw(drawn, (hbk_chart){HBK_HEAT_MAP, .x = "prediction", .y = {"label", "rows"}});
+    for (size_t i = 0; i < classes->count * classes->count; i++) {
+        hbk_value *cell = hbk_put_object(drawn, NULL);
+        hbk_put_text(cell, "label", classes->names[i / classes->count]);
+        hbk_put_text(cell, "prediction", classes->names[i % classes->count]);
+        hbk_put_number(cell, "rows", cells[i]);
+    }
 }
 
 static hbk_status put_confusion(const hbk_evaluation *evaluation, const hbk_assessment *assessment,
@@ -268,6 +266,9 @@ static hbk_status put_confusion(const hbk_evaluation *evaluation, const hbk_asse
     if (counts.size > MOST_CLASSES_IN_A_MATRIX || evaluation->model_count > 1 ||
         assessment->tally.unknowable)
         hbk_detail(table);
+    if (counts.size > MOST_CLASSES_IN_A_MATRIX && counts.size <= MOST_CLASSES_SHOWN &&
+        !assessment->tally.unknowable && evaluation->job->result->for_page)
+        draw_confusions(classes, counts.cells, parent);
     return HBK_OK;
 }
 
@@ -331,7 +332,6 @@ hbk_status hbk_report_evaluation(const hbk_evaluation *evaluation, const hbk_ass
         HBK_TRY(put_confusion(evaluation, assessment, root, error));
     if (request->goal_count)
         put_goals(evaluation, assessment, root);
-    if (memchr(request->curves, true, HBK_CURVE_COUNT))
-        put_curves(evaluation, assessment, root);
+    put_curves(evaluation, assessment, root);
     return HBK_OK;
 }

@@ -20,6 +20,10 @@ hbk_value *hbk_put_figures(hbk_value *parent, const char *key, const hbk_request
                            const hbk_assessment *assessment, hbk_measure_kind measure,
                            hbk_subject subject);
 
+/* A metric's estimate at one cut, class or band. */
+void hbk_put_part(hbk_value *parent, const hbk_assessment *assessment, const hbk_metric *metric,
+                  hbk_section within, size_t index);
+
 /* The difference that decides between two models; NULL if no requested metric can. */
 const hbk_figure *hbk_deciding_figure(const hbk_evaluation *evaluation,
                                       const hbk_assessment *assessment);

@@ -1,6 +1,7 @@
 /* Each value of a column, and each period, is evaluated as a log of its own: its weights are
  * calibrated to its own blocked rows, at the whole log's thresholds. */
 #include "base/number.h"
+#include "workflow/evaluation/curves.h"
 #include "workflow/evaluation/periods.h"
 #include "workflow/evaluation/report.h"
 
@@ -43,7 +44,7 @@ static hbk_status assess_slice(const hbk_evaluation *evaluation, slice *part, co
     hbk_trial trial = evaluation->trial;
     hbk_request request = evaluation->request;
     memset(request.curves, 0, sizeof request.curves);
-    request.by_class = false;
+    request.slider = request.by_class = false;
     request.goal_count = 0;
     hbk_assessment *assessment;
     HBK_TRY(HBK_NEW_UNSET(job.arena, assessment, 1, error));
@@ -126,6 +127,7 @@ static hbk_status evaluate_periods(const hbk_evaluation *evaluation, hbk_error *
         if (part.end > part.start)
             HBK_TRY(evaluate_slice(evaluation, part, "start", table, error));
     }
+    hbk_draw_periods(table);
     return HBK_OK;
 }
 

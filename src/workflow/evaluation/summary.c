@@ -65,11 +65,18 @@ static void say_headline(const hbk_evaluation *evaluation, const hbk_assessment 
     hbk_cell recall, precision, accuracy;
     if (task == HBK_BINARY && find_share(evaluation, assessment, "recall", &recall) &&
         find_share(evaluation, assessment, "precision", &precision))
-        hbk_summarise(result,
-                      "That catches %s of the positives, and %s of the flagged rows are positive.",
-                      recall.text, precision.text);
+        hbk_summarise(
+            result, "%s catches %s of the positives, and %s of the flagged rows are positive.",
+            evaluation->model_count > 1 ? "That" : "The model", recall.text, precision.text);
     if (task == HBK_MULTICLASS && find_share(evaluation, assessment, "accuracy", &accuracy))
-        hbk_summarise(result, "It names the right class for %s of rows.", accuracy.text);
+        hbk_summarise(result, "The model names the right class for %s of rows.", accuracy.text);
+    const hbk_figure *error =
+        task == HBK_REGRESSION
+            ? hbk_assessed(assessment, (hbk_question){hbk_metric_named(task, "mae")})
+            : NULL;
+    if (error && !isnan(error->answer.estimate))
+        hbk_summarise(result, "On average, a prediction is off by %s.",
+                      hbk_readable(error->answer.estimate).text);
 }
 
 static void say_verdict(const hbk_evaluation *evaluation, const hbk_figure *difference) {
@@ -109,14 +116,20 @@ static void say_method(const hbk_evaluation *evaluation) {
 
 void hbk_summarise_evaluation(const hbk_evaluation *evaluation, const hbk_assessment *assessment) {
     const bool binary = evaluation->ledger.classes.task == HBK_BINARY;
+    hbk_result *result = evaluation->job->result;
     say_what(evaluation);
     if (binary)
         say_decision(evaluation, 0);
+    const hbk_value *before = result->summary.last;
     say_headline(evaluation, assessment);
+    if (result->summary.last != before)
+        hbk_make_headline(result);
     if (binary && evaluation->model_count > 1)
         say_decision(evaluation, 1);
     const hbk_figure *deciding = hbk_deciding_figure(evaluation, assessment);
-    if (deciding)
+    if (deciding) {
         say_verdict(evaluation, deciding);
+        hbk_make_headline(result);
+    }
     say_method(evaluation);
 }
