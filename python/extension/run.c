@@ -52,8 +52,9 @@ PyObject *render_result(hbk_result *result) {
     PyObject *json = render(result, HBK_FORMAT_JSON);
     PyObject *text = json ? render(result, HBK_FORMAT_TEXT) : NULL;
     PyObject *findings = text ? render(result, HBK_FORMAT_FINDINGS) : NULL;
+    PyObject *page = findings ? render(result, HBK_FORMAT_HTML) : NULL;
     hbk_result_free(result);
-    return Py_BuildValue("NNN", json, text, findings);
+    return Py_BuildValue("NNNN", json, text, findings, page);
 }
 
 static bool fill_argument(holdings *held, PyObject *pair, hbk_argument *argument) {
@@ -104,15 +105,15 @@ static PyObject *deliver(bool succeeded, const hbk_outputs *outputs,
 PyObject *native_run(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *operation;
     PyObject *pairs, *delivered = NULL;
-    int wants_rows;
-    if (!PyArg_ParseTuple(arguments, "sOp", &operation, &pairs, &wants_rows))
+    int wants_rows, for_page;
+    if (!PyArg_ParseTuple(arguments, "sOpp", &operation, &pairs, &wants_rows, &for_page))
         return NULL;
     holdings held = {0};
     const hbk_argument *given = hold_arguments(&held, pairs);
     long_call call;
     if (given && begin_long_call(&call, 0)) {
         struct ArrowArrayStream rows = {0};
-        hbk_outputs outputs = {.rows = wants_rows ? &rows : NULL};
+        hbk_outputs outputs = {.rows = wants_rows ? &rows : NULL, .for_page = for_page};
         const hbk_status status = hbk_run(call.context, operation, given, &outputs, &call.error);
         delivered = deliver(end_long_call(&call, status), &outputs, &rows);
     }

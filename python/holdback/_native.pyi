@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 _Blocks: TypeAlias = tuple[tuple[NDArray[Any], tuple[str, ...] | None], ...]
 _Arguments: TypeAlias = tuple[tuple[str, object], ...]
 _Batch: TypeAlias = tuple[Any, ...]
-# JSON, text, and the findings as text.
-_Renderings: TypeAlias = tuple[str, str, str]
+# JSON, text, the findings as text, and the page.
+_Renderings: TypeAlias = tuple[str, str, str, str]
 # Name, type, placeholder, help, default, choices, positional, required.
 _Option: TypeAlias = tuple[str, str, str | None, str, str | None, list[str], bool, bool]
 
@@ -38,7 +38,7 @@ def operations() -> list[tuple[str, str, str, list[_Option]]]:
     """The name, summary, product and options of each."""
 
 def run(
-    operation: str, arguments: _Arguments, wants_rows: bool, /
+    operation: str, arguments: _Arguments, wants_rows: bool, for_page: bool, /
 ) -> tuple[_Renderings, list[_Batch] | None, Model | None]: ...
 def open_decider(arguments: _Arguments, /) -> object: ...
 def ask_decider(decider: object, kind: int, request: bytes, /) -> str: ...

@@ -1,11 +1,32 @@
-"""The first rows of a table, for a terminal and for a notebook. Users' text stays text in both."""
+"""A result's page for a notebook, and a table's first rows. Users' text stays text in both."""
 
+import sys
 from html import escape
 from typing import Any
 
 import numpy as np
 
 WIDEST = 40
+
+# The frame cannot see into the page, so it asks, and the page answers whenever its height changes.
+FIT_HEIGHT = (
+    "window.addEventListener('message', event => {"
+    " if (event.source === this.contentWindow) this.style.height = `${Number(event.data)}px` });"
+    " this.contentWindow.postMessage('height?', '*')"
+)
+
+
+def in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+def framed(page: str) -> str:
+    """Neither styles nor scripts pass between the page and the notebook."""
+    return (
+        f'<iframe title="Holdback report" sandbox="allow-scripts" onload="{escape(FIT_HEIGHT)}"'
+        ' style="width: 100%; height: 600px; border: 0; border-radius: 12px"'
+        f' srcdoc="{escape(page)}"></iframe>'
+    )
 
 
 def _shown(value: Any) -> str:

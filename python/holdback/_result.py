@@ -3,10 +3,10 @@
 import json
 import warnings
 from collections.abc import Collection
-from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from holdback import _native
+from holdback._render import framed
 from holdback._table import Table
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Result:
     def __init__(
         self,
         operation: str,
-        renderings: tuple[str, str, str],
+        renderings: tuple[str, str, str, str],
         rows: Table | None = None,
         model: _native.Model | None = None,
         *,
@@ -49,7 +49,7 @@ class Result:
         from holdback._model import Model
 
         self._operation = operation
-        self._json, self._text, self._findings_text = renderings
+        self._json, self._text, self._findings_text, self._page = renderings
         self._rows = rows
         self._rows_are_answer = rows_are_answer and rows is not None
         self._model = None if model is None else Model(model)
@@ -79,6 +79,10 @@ class Result:
         """What the command prints with `--json`."""
         document: dict[str, Any] = json.loads(self._json)
         return document
+
+    def to_html(self) -> str:
+        """The page that `report=` writes, and that a notebook shows."""
+        return self._page
 
     def __getitem__(self, path: str) -> Any:
         value: Any = self.to_dict()
@@ -131,12 +135,10 @@ class Result:
             if finding.severity != "note" and finding.kind not in ignored:
                 warnings.warn(finding.message, HoldbackWarning, stacklevel=depth + 2)
 
-    def _words(self) -> str:
-        return "\n\n".join(text.rstrip() for text in (self._text, self._findings_text) if text)
-
     def __repr__(self) -> str:
-        return f"{self._words()}\n\n{repr(self._rows) if self._rows_are_answer else ''}".strip("\n")
+        words = "\n\n".join(text.rstrip() for text in (self._text, self._findings_text) if text)
+        return f"{words}\n\n{repr(self._rows) if self._rows_are_answer else ''}".strip("\n")
 
     def _repr_html_(self) -> str:
         rows = self.rows._repr_html_() if self._rows_are_answer else ""
-        return f'<pre style="white-space: pre-wrap">{escape(self._words())}</pre>{rows}'
+        return framed(self._page) + rows

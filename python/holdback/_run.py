@@ -11,6 +11,7 @@ from holdback._arguments import is_values, texts
 from holdback._arrow import Array
 from holdback._data import prepare
 from holdback._foreign import convert, is_estimator
+from holdback._render import in_notebook
 from holdback._result import Result
 from holdback._table import Table
 
@@ -92,7 +93,7 @@ def call(name: str, values: Mapping[str, Any], names: tuple[str, ...] = ()) -> R
     operation = OPERATIONS[name]
     wants_rows = operation.product != "model" and values.get("output") is None
     arguments = tuple(arguments_for(operation, values, names))
-    renderings, batches, model = _native.run(name, arguments, wants_rows)
+    renderings, batches, model = _native.run(name, arguments, wants_rows, in_notebook())
     rows = None if batches is None else Table(Array(*batch) for batch in batches)
     return Result(name, renderings, rows, model, rows_are_answer=operation.product == "rows")
 
