@@ -68,7 +68,7 @@ development: $(VENV)/ready
 $(VENV)/ready: tests/requirements.txt scripts/install-packages
 build/bench/venv/ready: bench/requirements.txt
 $(VENV)/ready build/bench/venv/ready:
-	@scripts/install-packages build test
+	@scripts/install-packages build test browser
 	@echo "Installing the Python packages of $(filter %.txt,$^) in $(@D)"
 	@python3 -m venv $(@D)
 	@$(@D)/bin/pip install --quiet --disable-pip-version-check -r $(filter %.txt,$^)

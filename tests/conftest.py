@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from browser import Browser
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = Path(os.environ.get("HOLDBACK_COMMAND", ROOT / "build" / "holdback")).resolve()
@@ -49,3 +51,15 @@ def public_data():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"no public data in {PUBLIC_DATA}; HOLDBACK_DATA names another folder")
     return PUBLIC_DATA
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    """Chromium. Without it a test is skipped, or fails in CI."""
+    program = shutil.which("chromium-headless-shell")
+    if not program:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("no chromium-headless-shell; `scripts/install-packages browser` installs it")
+    opened = Browser(program, tmp_path_factory.mktemp("profile"))
+    yield opened
+    opened.close()
