@@ -4,6 +4,8 @@
 
 #include <holdback/status.h>
 
+#include <stdbool.h>
+
 typedef struct hbk_result hbk_result;
 
 typedef enum hbk_format {
@@ -22,6 +24,9 @@ HBK_API double hbk_result_number(const hbk_result *result, const char *path);
 
 /* The text at a path, which lives as long as the result; else NULL. */
 HBK_API const char *hbk_result_text(const hbk_result *result, const char *path);
+
+/* False if the operation was given `fail-on`, and a finding is that severe or more. */
+HBK_API bool hbk_result_passed(const hbk_result *result);
 
 HBK_API void hbk_result_free(hbk_result *result);
 

@@ -143,7 +143,7 @@ void hbk_summarise(hbk_result *result, const char *format, ...) {
 
 hbk_value *hbk_finding(hbk_result *result, const char *kind, hbk_severity severity,
                        const char *column, const char *format, ...) {
-    static const char *const severities[] = {"note", "warning", "serious"};
+    static const char *const severities[] = {HBK_SEVERITY_NAMES};
     hbk_value *finding = hbk_put_object(&result->findings, NULL);
     hbk_put_text(finding, "kind", kind);
     hbk_put_text(finding, "severity", severities[severity]);
@@ -200,6 +200,10 @@ static const hbk_value *follow(const hbk_result *result, const char *path) {
 double hbk_result_number(const hbk_result *result, const char *path) {
     const hbk_value *value = follow(result, path);
     return value ? value->number : NAN;
+}
+
+bool hbk_result_passed(const hbk_result *result) {
+    return hbk_result_number(result, "gate.passed") != 0;
 }
 
 const char *hbk_result_text(const hbk_result *result, const char *path) {

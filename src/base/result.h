@@ -50,6 +50,8 @@ typedef enum hbk_severity {
     HBK_SERIOUS,
 } hbk_severity;
 
+#define HBK_SEVERITY_NAMES "note", "warning", "serious"
+
 /* NaN where a part does not exist. */
 typedef struct hbk_estimate {
     double estimate, low, high;
