@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    EXIT_BAD_USAGE = 2
+    EXIT_BAD_USAGE = 2,
+    EXIT_GATE_FAILED = 3,
 };
 
 /* Sets the message of the variable `error`, and gives `status`. */

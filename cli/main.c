@@ -43,7 +43,7 @@ static hbk_status report(const hbk_result *result, const command_line *line, boo
                                             : print_result(result, HBK_FORMAT_TEXT, stdout, error);
 }
 
-static hbk_status run(const hbk_operation_info *operation, const command_line *line,
+static hbk_status run(const hbk_operation_info *operation, const command_line *line, bool *passed,
                       hbk_error *error) {
     static const int standard_output = STDOUT_FILENO;
     const bool rows_printed = operation->product == HBK_MAKES_ROWS && !line->has_output;
@@ -64,6 +64,7 @@ static hbk_status run(const hbk_operation_info *operation, const command_line *l
     if (status == HBK_OK && operation->product == HBK_MAKES_MODEL && !line->has_output &&
         !line->own[QUIET])
         fputs("note: the model was not saved; -o MODEL saves it\n", stderr);
+    *passed = status != HBK_OK || hbk_result_passed(outputs.result);
     hbk_model_free(outputs.model);
     hbk_result_free(outputs.result);
     hbk_context_free(context);
@@ -80,7 +81,7 @@ static hbk_status serve(char **words, hbk_error *error) {
     return FAIL(HBK_IO_FAILED, "cannot run %s: %s", path, strerror(errno));
 }
 
-static hbk_status run_command(int count, char **words, hbk_error *error) {
+static hbk_status run_command(int count, char **words, bool *passed, hbk_error *error) {
     const bool asks_help = strcmp(words[0], "help") == 0;
     if (strcmp(words[asks_help], hbk_decider_options()->name) == 0)
         return serve(asks_help ? (char *[]){"serve", "--help", NULL} : words, error);
@@ -94,7 +95,7 @@ static hbk_status run_command(int count, char **words, hbk_error *error) {
     if (asks_help || line.asks_help)
         print_help(operation, OWN_OPTIONS);
     else if (status == HBK_OK)
-        status = run(operation, &line, error);
+        status = run(operation, &line, passed, error);
     free(line.arguments);
     return status;
 }
@@ -112,5 +113,7 @@ int main(int count, char **words) {
         return EXIT_SUCCESS;
     }
     hbk_error error;
-    return exit_status(run_command(count - 1, words + 1, &error), &error);
+    bool passed = true;
+    const hbk_status status = run_command(count - 1, words + 1, &passed, &error);
+    return passed ? exit_status(status, &error) : EXIT_GATE_FAILED;
 }

@@ -75,6 +75,11 @@ class Result:
     def findings(self) -> list[Finding]:
         return [Finding(*(f[field] for field in Finding._fields)) for f in self["findings"]]
 
+    @property
+    def passed(self) -> bool:
+        """False if `fail_on` was given, and a finding is that severe or more."""
+        return "gate" not in self or bool(self["gate.passed"])
+
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
         document: dict[str, Any] = json.loads(self._json)
