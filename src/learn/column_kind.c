@@ -34,9 +34,7 @@ static bool is_upper(char c) {
     return c >= 'A' && c <= 'Z';
 }
 
-/* Such as `id`, `order_no`, `customerID` and `RowNumber`, or pandas's `Unnamed: 0`.
- */
-static bool is_named_as_identifier(const char *name) {
+bool hbk_is_named_as_identifier(const char *name) {
     static const char *const wholes[] = {
         "", "index", "idx", "row", "rowid", "rownames", "__index_level_0__"};
     static const char *const endings[] = {"id", "key", "no", "number", "uuid"};
@@ -108,7 +106,7 @@ static bool has_few_levels(const hbk_column *column, const uint32_t *rows, size_
 hbk_status hbk_column_kind_of(const hbk_column *column, const uint32_t *rows, size_t count,
                               hbk_column_kind *kind, hbk_error *error) {
     *kind = varies(column, rows, count) ? HBK_COLUMN_USABLE : HBK_COLUMN_CONSTANT;
-    const bool named = is_named_as_identifier(column->name);
+    const bool named = hbk_is_named_as_identifier(column->name);
     if (*kind == HBK_COLUMN_CONSTANT || column->type == HBK_TIME ||
         (column->type == HBK_NUMBER && !named) ||
         (column->type == HBK_CATEGORY && has_few_levels(column, rows, count)))

@@ -14,4 +14,7 @@ typedef enum hbk_column_kind {
 HBK_MUST_USE hbk_status hbk_column_kind_of(const hbk_column *column, const uint32_t *rows,
                                            size_t count, hbk_column_kind *kind, hbk_error *error);
 
+/* Such as `id`, `order_no`, `customerID` and `RowNumber`, or pandas's `Unnamed: 0`. */
+bool hbk_is_named_as_identifier(const char *name);
+
 #endif

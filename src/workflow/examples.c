@@ -128,14 +128,17 @@ static hbk_status find_strata(hbk_arena *arena, hbk_examples *examples, hbk_erro
     return HBK_OK;
 }
 
-static hbk_status arrange(const hbk_job *job, const reading *read, const hbk_table *table,
-                          hbk_examples *examples, hbk_error *error) {
-    const hbk_outcomes *outcomes = &examples->outcomes;
-    const hbk_learning_options *learning = read->request->learning;
+static void share_out(const reading *read, const hbk_table *table, hbk_examples *examples) {
     examples->columns = examples->extras = *table;
     examples->columns.column_count = read->feature_count;
     examples->extras.column_count = read->request->extra_count;
     examples->extras.columns += read->count - read->request->extra_count;
+}
+
+static hbk_status arrange(const hbk_job *job, const reading *read, const hbk_table *table,
+                          hbk_examples *examples, hbk_error *error) {
+    const hbk_outcomes *outcomes = &examples->outcomes;
+    const hbk_learning_options *learning = read->request->learning;
     if (read->last_value) {
         examples->last_values = table->columns[read->last_value].numbers;
         examples->known_at = table->columns[read->last_value + 1].numbers;
@@ -176,14 +179,19 @@ hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *req
     read.roles.amount = NULL; /* a feature like any other */
     read.outcome = (hbk_outcome_options){&read.roles, request->learning->task};
     size_t label;
-    HBK_TRY(hbk_source_find(source, read.roles.label, &label, error));
-    read.roles.label = examples->label = source->names[label];
+    if (read.roles.label) {
+        HBK_TRY(hbk_source_find(source, read.roles.label, &label, error));
+        read.roles.label = examples->label = source->names[label];
+    }
     HBK_TRY(hbk_read_as_of(&read.roles, &read.outcome.as_of, error));
     if (request->learning->horizon != HBK_UNSET)
         HBK_TRY(open_forecast(job, &read, examples, error));
     HBK_TRY(list_wants(&read, job->arena, error));
     hbk_table table;
     HBK_TRY(hbk_source_read_all(read.source, read.wants, read.count, &table, error));
+    share_out(&read, &table, examples);
+    if (!read.roles.label)
+        return HBK_OK;
     HBK_TRY(hbk_outcomes_resolve(job, &read.outcome, &table, read.feature_count,
                                  &examples->outcomes, error));
     if (examples->forecast.horizon)

@@ -39,7 +39,8 @@ typedef struct hbk_examples {
 /* NULL unless --observed names a column. */
 const char *hbk_observed_column(const hbk_roles *roles);
 
-/* Reads `source` whole. Findings go to the job's result. Close `examples` even if this fails. */
+/* Reads `source` whole. Findings go to the job's result. Close `examples` even if this fails.
+ * Without a label, only `columns` and `extras` are set. */
 HBK_MUST_USE hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *request,
                                           hbk_source *source, hbk_examples *examples,
                                           hbk_error *error);

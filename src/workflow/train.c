@@ -1,5 +1,6 @@
 #include "workflow/train.h"
 
+#include "workflow/check.h"
 #include "workflow/fit_curves.h"
 #include "workflow/train_report.h"
 
@@ -58,6 +59,8 @@ hbk_status hbk_train(const hbk_job *job, const hbk_examples *examples, const hbk
     HBK_TRY(hbk_read_curve_requests(plan, &options->curves, job->arena, &curves, error));
     hbk_examples_describe(examples, job->result);
     hbk_detail(hbk_put_text(&job->result->root, "learner", plan->name));
+    if (!plan->fit_only)
+        HBK_TRY(hbk_check_examples(job, examples, error));
 
     hbk_choice choice;
     hbk_subset training = examples->rows;
