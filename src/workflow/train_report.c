@@ -29,7 +29,7 @@ hbk_status hbk_report_test(const hbk_job *job, const hbk_examples *examples, con
     HBK_TRY(hbk_put_metrics(job, &held_out->baseline, NULL, NULL, baseline, error));
     HBK_TRY(hbk_result_check(job->result, error));
     hbk_value *metrics = (hbk_value *)hbk_member(test, "metrics");
-    hbk_caption(metrics, "low and high bound a %.4g%% interval", 100 * interval->level);
+    hbk_caption(metrics, "with %.4g%% intervals", 100 * interval->level);
     for (hbk_value *metric = metrics->first; metric; metric = metric->next)
         hbk_put_number(metric, "baseline", hbk_metric_in(baseline, metric->key));
     HBK_TRY(hbk_put_page_curves(job, &held_out->model, interval, "Curves on the test rows", error));
