@@ -73,8 +73,9 @@ static hbk_status log_setup(hbk_log *log, const hbk_setup *setup, hbk_error *err
         if (roles[i].slot)
             HBK_TRY(hbk_log_set(log, roles[i].setting, roles[i].slot->name, error));
     for (size_t i = 0; i < setup->slot_count; i++)
-        if (setup->slots[i].privacy == HBK_LOG_HASHED)
-            HBK_TRY(hbk_log_hashed_column(log, setup->slots[i].name, error));
+        if (setup->slots[i].privacy != HBK_LOG_PLAIN && &setup->slots[i] != setup->label)
+            HBK_TRY(hbk_log_hide(log, setup->slots[i].name,
+                                 setup->slots[i].privacy == HBK_LOG_OMITTED, error));
     HBK_TRY(log_model(log, &setup->live, error));
     HBK_TRY(log_model(log, &setup->shadow, error));
     return hbk_log_version(log, setup->policy_name.text, setup->policy_json, error);
@@ -89,15 +90,30 @@ static hbk_status record_setup(hbk_decider *decider, const hbk_setup *setup, hbk
     return status;
 }
 
-/* The log is opened last, so that a mistake in anything else leaves no file behind. */
+/* A flag forgotten at a restart must not log a private column, or give every retry a new draw. */
+static hbk_status recall_settings(hbk_decider *decider, hbk_error *error) {
+    hbk_decider_settings *settings = &decider->settings;
+    hbk_arena *arena = &decider->arena;
+    HBK_TRY(hbk_log_open(settings->log, true, &decider->log, error));
+    HBK_TRY(hbk_log_hidden(decider->log, true, arena, &settings->omitted_before, error));
+    HBK_TRY(hbk_log_hidden(decider->log, false, arena, &settings->hashed_before, error));
+    return settings->unit
+               ? HBK_OK
+               : hbk_log_setting(decider->log, "unit column", arena, &settings->unit, error);
+}
+
+/* A new log is made last, so that a mistake in anything else leaves no file behind. */
 static hbk_status equip(hbk_decider *decider, hbk_error *error) {
     const hbk_decider_settings *settings = &decider->settings;
     HBK_TRY(check_settings(settings, error));
     HBK_TRY(hbk_context_new(1, &decider->context, error));
+    if (settings->log && hbk_is_log(settings->log))
+        HBK_TRY(recall_settings(decider, error));
     HBK_TRY(load_setup(settings, &decider->setup, error));
     if (!settings->log)
         return HBK_OK;
-    HBK_TRY(hbk_log_open(settings->log, true, &decider->log, error));
+    if (!decider->log)
+        HBK_TRY(hbk_log_open(settings->log, true, &decider->log, error));
     HBK_TRY(hbk_log_open(settings->log, false, &decider->tidier, error));
     HBK_TRY(hbk_log_begin(decider->log, error));
     HBK_TRY(hbk_log_end(decider->log,
@@ -142,7 +158,7 @@ static hbk_status parse_settings(const hbk_argument *arguments, hbk_arena *arena
 hbk_status hbk_decider_open(const hbk_argument *arguments, hbk_decider **decider,
                             hbk_error *error) {
     hbk_arena arena = {0};
-    hbk_decider_settings settings;
+    hbk_decider_settings settings = {0};
     hbk_status status;
     const locale_t locale = hbk_locale_enter();
     *decider = NULL;
@@ -219,8 +235,7 @@ hbk_status hbk_decider_describe(hbk_decider *decider, hbk_result **result, hbk_e
 
 hbk_status hbk_decider_tidy(hbk_decider *decider, hbk_error *error) {
     pthread_mutex_lock(&decider->tidying);
-    const hbk_status status =
-        decider->tidier ? hbk_log_checkpoint(decider->tidier, false, error) : HBK_OK;
+    const hbk_status status = decider->tidier ? hbk_log_checkpoint(decider->tidier, error) : HBK_OK;
     pthread_mutex_unlock(&decider->tidying);
     return status;
 }

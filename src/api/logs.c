@@ -30,6 +30,7 @@ hbk_status hbk_read_as_log(hbk_call *call, const char *pattern, bool with_featur
     HBK_TRY(HBK_NEW(call->job.arena, producer, 1, error));
     *producer = hbk_log_table_text(table);
     *options = (hbk_read_options){.separator = ",",
+                                  .header = true,
                                   .missing = options->missing,
                                   .types = options->types,
                                   .where = options->where,

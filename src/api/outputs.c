@@ -2,6 +2,10 @@
 
 #include "io/arrow_sink.h"
 #include "io/csv_sink.h"
+#include "log/database.h"
+
+#include <limits.h>
+#include <stdio.h>
 
 typedef struct hbk_written {
     hbk_file file;
@@ -16,10 +20,24 @@ static hbk_status add_output(hbk_call *call, written **output, hbk_error *error)
     return HBK_OK;
 }
 
+/* A log cannot be made again, and an output takes the place of the file that has its name. */
+static hbk_status spare_log(const char *path, hbk_error *error) {
+    const char *extension = strrchr(path, '.');
+    char log[PATH_MAX];
+    const bool is_secret = extension && strcmp(extension, ".secret") == 0;
+    snprintf(log, sizeof log, "%.*s", (int)(is_secret ? (size_t)(extension - path) : strlen(path)),
+             path);
+    if (hbk_is_log(log))
+        return HBK_FAIL(error, HBK_BAD_USAGE, "%s is a decision log%s; write to another file", path,
+                        is_secret ? "'s secret" : "");
+    return HBK_OK;
+}
+
 hbk_status hbk_open_output(hbk_call *call, const char *path, hbk_file **file, hbk_error *error) {
     for (const written *other = call->written; other; other = other->older)
         if (other->file.temporary && strcmp(other->file.name, path) == 0)
             return HBK_FAIL(error, HBK_BAD_USAGE, "%s is named for two outputs", path);
+    HBK_TRY(spare_log(path, error));
     written *output;
     HBK_TRY(add_output(call, &output, error));
     *file = &output->file;

@@ -4,6 +4,7 @@
 #include "decide/settle.h"
 #include "io/time.h"
 #include "report/cell.h"
+#include "table/canonical.h"
 
 enum {
     ROWS_A_COMMIT = 2000
@@ -22,39 +23,63 @@ enum {
 
 typedef struct batch_work {
     hbk_decider *decider;
+    const hbk_spelling *spelling;
     hbk_sink *sink;
     hbk_flat_row row;
     char (*printed)[HBK_TIME_SIZE]; /* for each column */
+    bool *verbatim; /* for each column: a key, or what the live model reads as text */
     hbk_case *cases;
     size_t rows, repeated, by_reason[HBK_REASON_COUNT];
     double explored_amount;
 } batch_work;
 
-/* What the decider reads as a number or a time is read by the source, which knows how the file
- * spells them; so the log holds one spelling, and every other cell as it came. */
-static hbk_status select_columns(const hbk_job *job, const hbk_setup *setup, hbk_source *source,
+/* What the decider reads as a number or a time is read by the source, which checks it. */
+static hbk_status select_columns(const hbk_job *job, batch_work *work, hbk_source *source,
                                  hbk_error *error) {
+    const hbk_setup *setup = work->decider->setup;
     hbk_want *wants;
     HBK_TRY(HBK_NEW(job->arena, wants, source->column_count, error));
+    HBK_TRY(HBK_NEW(job->arena, work->verbatim, source->column_count, error));
     for (size_t c = 0; c < source->column_count; c++) {
         const hbk_slot *slot = hbk_setup_slot(setup, hbk_text_of(source->names[c]));
-        const bool is_key = slot == setup->id || slot == setup->unit;
-        wants[c] = (hbk_want){source->names[c], slot && !is_key ? slot->type : HBK_TEXT};
+        work->verbatim[c] = slot && (slot == setup->id || slot == setup->unit || slot->verbatim ||
+                                     (slot->privacy == HBK_LOG_HASHED && slot->type == HBK_TEXT));
+        wants[c] = (hbk_want){source->names[c], slot && !work->verbatim[c] ? slot->type : HBK_TEXT,
+                              .saturates = slot && slot->saturates};
     }
     return hbk_source_select(source, wants, source->column_count, error);
+}
+
+static hbk_text print_value(double value, hbk_type type, char *room) {
+    return (hbk_text){room, isnan(value)       ? 0
+                            : type == HBK_TIME ? hbk_print_time(value, false, room)
+                                               : hbk_print_number(value, room)};
+}
+
+/* The log is read without the file's options, so what they explain is written the usual way. */
+static hbk_text respell(const batch_work *work, size_t column, hbk_text cell) {
+    const hbk_spelling *spelling = work->spelling;
+    double value, usual;
+    if (spelling->missing.count && hbk_cell_is_declared_missing(spelling, cell))
+        return hbk_text_of("");
+    if (work->verbatim[column])
+        return cell;
+    if (spelling->decimal && hbk_cell_number(spelling, cell, &value) && !isnan(value) &&
+        !(hbk_cell_number(NULL, cell, &usual) && usual == value))
+        return print_value(value, HBK_NUMBER, work->printed[column]);
+    if (spelling->date_format && hbk_parse_time(hbk_trim(cell), spelling->date_format, &value))
+        return print_value(value, HBK_TIME, work->printed[column]);
+    return cell;
 }
 
 static void take_cells(batch_work *work, const hbk_table *batch, size_t row) {
     for (size_t c = 0; c < batch->column_count; c++) {
         const hbk_column *column = &batch->columns[c];
-        hbk_text value = {work->printed[c], 0};
-        if (column->type == HBK_TEXT)
-            value = hbk_text_at(column, row);
-        else if (!isnan(column->numbers[row]))
-            value.length = column->type == HBK_TIME
-                               ? hbk_print_time(column->numbers[row], false, work->printed[c])
-                               : hbk_print_number(column->numbers[row], work->printed[c]);
-        work->row.fields[c] = (hbk_flat_field){hbk_text_of(column->name), value};
+        work->row.fields[c] = (hbk_flat_field){
+            hbk_text_of(column->name),
+            column->type == HBK_TEXT
+                ? respell(work, c, hbk_text_at(column, row))
+                : print_value(column->numbers[row], column->type, work->printed[c])};
     }
 }
 
@@ -154,8 +179,9 @@ static void summarise(const batch_work *work, hbk_result *result) {
 }
 
 hbk_status hbk_decide_source(const hbk_job *job, hbk_decider *decider, hbk_source *source,
-                             hbk_sink *sink, hbk_error *error) {
-    batch_work work = {.decider = decider, .sink = sink, .row.count = source->column_count};
+                             const hbk_spelling *spelling, hbk_sink *sink, hbk_error *error) {
+    batch_work work = {
+        .decider = decider, .spelling = spelling, .sink = sink, .row.count = source->column_count};
     /* A misspelt name here would put a private column in the log. */
     const hbk_list *const hidden[] = {&decider->settings.omit, &decider->settings.hash};
     for (size_t list = 0, column; list < HBK_COUNT(hidden); list++)
@@ -164,7 +190,7 @@ hbk_status hbk_decide_source(const hbk_job *job, hbk_decider *decider, hbk_sourc
     HBK_TRY(HBK_NEW(job->arena, work.row.fields, source->column_count, error));
     HBK_TRY(HBK_NEW(job->arena, work.printed, source->column_count, error));
     HBK_TRY(HBK_NEW(job->arena, work.cases, ROWS_A_COMMIT, error));
-    HBK_TRY(select_columns(job, decider->setup, source, error));
+    HBK_TRY(select_columns(job, &work, source, error));
     HBK_TRY(write_answers(&work, 0, job->arena, error));
     for (const hbk_table *batch;;) {
         HBK_TRY(hbk_source_next(source, &batch, error));

@@ -1,14 +1,13 @@
 #include "decide/case.h"
 
+#include "base/number.h"
 #include "io/cell.h"
+#include "io/time.h"
 #include "score/scorer.h"
 #include "table/canonical.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-/* The years 1 to 9999. A time in milliseconds lies beyond, and would give every row a new draw. */
-static const double EARLIEST_TIME = -62135596800.0, LATEST_TIME = 253402300799.0;
 
 hbk_status hbk_take_row(hbk_setup *setup, const hbk_flat_row *row, hbk_error *error) {
     if (row->count > HBK_MOST_ROW_FIELDS)
@@ -83,7 +82,7 @@ static hbk_status read_roles(const hbk_setup *setup, hbk_arena *arena, hbk_case 
         entry->time = hbk_now();
     else if (isnan(entry->time))
         return fail_missing(setup->time, error);
-    else if (entry->time < EARLIEST_TIME || entry->time > LATEST_TIME)
+    else if (!hbk_is_log_time(entry->time))
         return HBK_FAIL(error, HBK_BAD_DATA, "%s: '%.*s' is not a time in seconds since 1970",
                         setup->time->name, HBK_QUOTE(setup->time->value));
     return setup->unit ? require(setup->unit, error) : HBK_OK;
@@ -183,21 +182,43 @@ static hbk_status apply_policy(const hbk_decider *decider, hbk_case *opened, hbk
     return HBK_OK;
 }
 
+/* A table respells the numbers and times that the decider reads, so all are taken by value, but
+ * for long digit strings that it does not read, which a double cannot tell apart. */
+static bool read_value(const hbk_slot *slot, hbk_text level, double *value) {
+    if (slot && slot->type != HBK_TEXT)
+        return (slot->type == HBK_TIME ? hbk_cell_time : hbk_cell_number)(NULL, level, value);
+    const char *end = level.bytes + level.length;
+    if (hbk_scan_number(level.bytes, end, value) == end)
+        return fabs(*value) < 0x1p53;
+    return *level.bytes >= '0' && *level.bytes <= '9' && hbk_parse_time(level, NULL, value);
+}
+
+static uint64_t hash_field(const hbk_slot *slot, hbk_text name, hbk_text level) {
+    hbk_level_buffer buffer;
+    name = hbk_folded(name, &buffer);
+    const uint64_t seed = XXH3_64bits(name.bytes, name.length);
+    double value;
+    if (!read_value(slot, level, &value))
+        return XXH3_64bits_withSeed(level.bytes, level.length, seed);
+    value += 0.0; /* -0 is 0 */
+    return isnan(value) ? 0 : XXH3_64bits_withSeed(&value, sizeof value, ~seed);
+}
+
 /* Writes the row as it is logged, and sums up its content in a way that neither the order of the
- * fields nor the spelling of a missing value changes. */
+ * fields nor the spelling of a value changes. */
 static void write_input(hbk_decider *decider, const hbk_flat_row *row, hbk_case *opened) {
     hbk_buffer *out = &decider->scratch;
     uint64_t content = 0;
     hbk_buffer_put(out, "{");
     for (const hbk_flat_field *field = row->fields; field < row->fields + row->count; field++) {
         const hbk_slot *slot = hbk_setup_slot(decider->setup, field->name);
-        const hbk_text name = slot ? hbk_text_of(slot->name) : field->name;
+        const hbk_text name = hbk_trim(slot ? hbk_text_of(slot->name) : field->name);
         const hbk_privacy privacy = slot ? slot->privacy : HBK_LOG_PLAIN;
         hbk_level_buffer buffer;
         const hbk_text level = hbk_canonical(field->value, &buffer);
         const bool missing = hbk_cell_is_missing(NULL, level);
         if (!missing)
-            content += XXH3_64bits_withSeed(level.bytes, level.length, hbk_folded_hash(name));
+            content += hash_field(slot, name, level);
         if (privacy == HBK_LOG_OMITTED)
             continue;
         opened->layout += XXH3_64bits(name.bytes, name.length);

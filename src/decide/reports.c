@@ -36,7 +36,8 @@ static hbk_status record_rows(recording *work, hbk_log *log, size_t first, hbk_e
     const size_t end = HBK_MIN(first + ROWS_A_COMMIT, work->table.rows);
     for (size_t row = first; row < end && status == HBK_OK; row++) {
         if (work->columns->kind == HBK_REPORT_OUTCOME &&
-            hbk_cell_is_missing(NULL, hbk_text_at(&work->table.columns[1], row))) {
+            hbk_cell_is_missing(&(hbk_spelling){.missing = work->columns->missing},
+                                hbk_text_at(&work->table.columns[1], row))) {
             work->unlabelled += log != NULL;
             continue;
         }

@@ -10,6 +10,7 @@ typedef struct hbk_report_columns {
     hbk_report_kind kind;
     const char *id, *value;
     const char *time, *note; /* may be NULL */
+    hbk_list missing;        /* values that say nothing, beside the usual */
 } hbk_report_columns;
 
 /* Checks every row before it records any. The result counts the rows by what became of them. */

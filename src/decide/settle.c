@@ -2,14 +2,23 @@
 
 #include <stdio.h>
 
-typedef struct day_account {
-    char name[32];
-} day_account;
+typedef struct account {
+    char name[48];
+} account;
 
-static day_account account_of_day(double time) {
-    day_account account;
-    snprintf(account.name, sizeof account.name, "day %.0f", floor(time / 86400));
-    return account;
+/* Money let through in the case's day. */
+static account day_account(const hbk_case *opened) {
+    account made;
+    snprintf(made.name, sizeof made.name, "day %.0f", floor(opened->entry.time / 86400));
+    return made;
+}
+
+/* Money of that day that only the draw kept from being let through. */
+static account unlucky_account(const hbk_case *opened) {
+    account made;
+    snprintf(made.name, sizeof made.name, "%s %.0f", opened->entry.decision.draw,
+             floor(opened->entry.time / 86400));
+    return made;
 }
 
 static void block(hbk_decision *decision, hbk_reason reason) {
@@ -18,53 +27,69 @@ static void block(hbk_decision *decision, hbk_reason reason) {
     decision->reason = reason;
 }
 
-/* Whether a cap applies rests on earlier rows alone, never on this row's draw; so the propensity
- * that is logged is the one that held. An unknown amount fits under no cap. */
-static hbk_status apply_cap(hbk_log *log, const char *account, double cap, hbk_case *opened,
-                            hbk_error *error) {
-    if (isinf(cap))
-        return HBK_OK;
-    double spent;
-    HBK_TRY(hbk_log_spent(log, account, &spent, error));
-    if (!(spent + opened->amount <= cap))
-        block(&opened->entry.decision, HBK_REASON_CAP);
+/* A unit's earlier rows share this row's draw, so they count as if it were lucky. Otherwise a row
+ * that a cap stops whenever the draw is lucky would be logged with a chance that it never had. */
+static hbk_status fits_caps(hbk_log *log, const hbk_case *opened, bool *fits, hbk_error *error) {
+    double day = 0, unlucky = 0, unit = 0;
+    if (isfinite(opened->day_cap)) {
+        HBK_TRY(hbk_log_spent(log, day_account(opened).name, &day, error));
+        HBK_TRY(hbk_log_spent(log, unlucky_account(opened).name, &unlucky, error));
+    }
+    if (isfinite(opened->unit_cap))
+        HBK_TRY(hbk_log_spent(log, opened->entry.decision.draw, &unit, error));
+    /* An unknown amount fits under no cap. */
+    const double amount = isnan(opened->amount) ? (double)INFINITY : opened->amount;
+    *fits = day + unlucky + amount <= opened->day_cap && unit + amount <= opened->unit_cap;
+    return HBK_OK;
+}
+
+static hbk_status count_against_caps(hbk_log *log, const hbk_case *opened, bool lucky,
+                                     hbk_error *error) {
+    const double amount = opened->amount, time = opened->entry.time;
+    const bool is_shared = *opened->entry.unit.text;
+    if (lucky)
+        HBK_TRY(hbk_log_spend(log, day_account(opened).name, amount, time, error));
+    else if (is_shared && isfinite(opened->day_cap))
+        HBK_TRY(hbk_log_spend(log, unlucky_account(opened).name, amount, time, error));
+    if (is_shared && (lucky || isfinite(opened->unit_cap)))
+        HBK_TRY(hbk_log_spend(log, opened->entry.decision.draw, amount, time, error));
     return HBK_OK;
 }
 
 static hbk_status restrain(hbk_log *log, hbk_case *opened, hbk_error *error) {
-    hbk_decision *decision = &opened->entry.decision;
-    bool stopped;
+    bool stopped, fits;
     HBK_TRY(hbk_log_is_stopped(log, &stopped, error));
-    if (stopped || opened->mode == HBK_POLICY_OFF) {
-        block(decision, HBK_REASON_STOPPED);
-        return HBK_OK;
-    }
-    HBK_TRY(
-        apply_cap(log, account_of_day(opened->entry.time).name, opened->day_cap, opened, error));
-    HBK_TRY(apply_cap(log, decision->draw, opened->unit_cap, opened, error));
-    if (opened->mode == HBK_POLICY_DRY_RUN)
-        block(decision, decision->allow ? HBK_REASON_DRY_RUN : decision->reason);
+    HBK_TRY(fits_caps(log, opened, &fits, error));
+    if (stopped || opened->mode == HBK_POLICY_OFF)
+        block(&opened->entry.decision, HBK_REASON_STOPPED);
+    else if (!fits)
+        block(&opened->entry.decision, HBK_REASON_CAP);
     return HBK_OK;
+}
+
+static bool is_left_to_the_draw(const hbk_decision *decision) {
+    return decision->reason != HBK_REASON_LOW_SCORE && decision->propensity > 0;
 }
 
 hbk_status hbk_settle_case(hbk_log *log, hbk_case *opened, uint64_t *layout, hbk_error *error) {
     hbk_entry *entry = &opened->entry;
-    const hbk_decision *decision = &entry->decision;
-    if (decision->reason != HBK_REASON_LOW_SCORE && decision->propensity > 0)
+    hbk_decision *decision = &entry->decision;
+    bool has_new_columns = false;
+    if (*layout != opened->layout)
+        HBK_TRY(hbk_log_check_columns(log, entry, &has_new_columns, error));
+    if (is_left_to_the_draw(decision))
         HBK_TRY(restrain(log, opened, error));
+    const bool drawn = is_left_to_the_draw(decision), lucky = decision->allow;
+    if (drawn && opened->mode == HBK_POLICY_DRY_RUN)
+        block(decision, lucky ? HBK_REASON_DRY_RUN : decision->reason);
     HBK_TRY(hbk_log_decision(log, entry, error));
+    if (!decision->repeated || !has_new_columns)
+        *layout = opened->layout;
     if (decision->repeated)
         return HBK_OK;
-    if (opened->amount > 0 &&
-        (decision->reason == HBK_REASON_EXPLORED || decision->reason == HBK_REASON_DRY_RUN)) {
-        HBK_TRY(hbk_log_spend(log, account_of_day(entry->time).name, opened->amount, entry->time,
-                              error));
-        HBK_TRY(hbk_log_spend(log, decision->draw, opened->amount, entry->time, error));
-    }
-    if (*layout != opened->layout)
-        HBK_TRY(hbk_log_columns_of(log, entry, error));
-    *layout = opened->layout;
-    return HBK_OK;
+    if (drawn && opened->amount > 0)
+        HBK_TRY(count_against_caps(log, opened, lucky, error));
+    return has_new_columns ? hbk_log_columns_of(log, entry, error) : HBK_OK;
 }
 
 hbk_status hbk_commit_cases(hbk_decider *decider, hbk_case *cases, size_t count, size_t *failed,

@@ -1,9 +1,9 @@
 #include "decide/setup.h"
 
 #include "base/file.h"
+#include "score/feed.h"
 #include "table/canonical.h"
 
-#include <ctype.h>
 #include <xxhash.h>
 
 #define FIELD(name) offsetof(hbk_decider_settings, name)
@@ -30,30 +30,14 @@ const hbk_option hbk_decider_settings_declared[] = {
 };
 
 enum {
-    ROLE_COUNT = 6, /* id, unit, time, amount, score, and the model's label */
-    LONGEST_FOLDED = 256
+    ROLE_COUNT = 6 /* id, unit, time, amount, score, and the model's label */
 };
 
-static hbk_text fold(hbk_text name, char folded[LONGEST_FOLDED]) {
-    name = hbk_trim(name);
-    if (name.length > LONGEST_FOLDED)
-        return name;
-    for (size_t i = 0; i < name.length; i++)
-        folded[i] = (char)tolower((unsigned char)name.bytes[i]);
-    return (hbk_text){folded, name.length};
-}
-
-uint64_t hbk_folded_hash(hbk_text name) {
-    char folded[LONGEST_FOLDED];
-    name = fold(name, folded);
-    return XXH3_64bits(name.bytes, name.length);
-}
-
 hbk_slot *hbk_setup_slot(const hbk_setup *setup, hbk_text name) {
-    char folded[LONGEST_FOLDED];
+    hbk_level_buffer folded;
     int32_t code = hbk_dictionary_find(&setup->spellings, name);
     if (code < 0)
-        code = hbk_dictionary_find(&setup->spellings, fold(name, folded));
+        code = hbk_dictionary_find(&setup->spellings, hbk_folded(name, &folded));
     return code < 0 ? NULL : setup->slot_of_spelling[code];
 }
 
@@ -66,17 +50,17 @@ static hbk_status claim(hbk_setup *setup, const char *name, hbk_type type, bool 
     if (!*slot || (exact && strcmp((*slot)->name, name) != 0)) {
         *slot = &setup->slots[setup->slot_count++];
         **slot = (hbk_slot){.name = name, .type = HBK_TEXT};
-        char folded[LONGEST_FOLDED];
+        hbk_level_buffer folded;
         int32_t code;
         HBK_TRY(hbk_dictionary_add(&setup->spellings, &setup->arena,
-                                   fold(hbk_text_of(name), folded), &code, error));
+                                   hbk_folded(hbk_text_of(name), &folded), &code, error));
         if (!setup->slot_of_spelling[code])
             setup->slot_of_spelling[code] = *slot;
         HBK_TRY(
             hbk_dictionary_add(&setup->spellings, &setup->arena, hbk_text_of(name), &code, error));
         setup->slot_of_spelling[code] = *slot;
     }
-    if (type == HBK_NUMBER || type == HBK_TIME)
+    if ((type == HBK_NUMBER || type == HBK_TIME) && !(*slot)->verbatim)
         (*slot)->type = type;
     return HBK_OK;
 }
@@ -91,8 +75,8 @@ static size_t input_count(const hbk_seated_model *seat) {
     return seat->model ? seat->model->featurizer.input_count : 0;
 }
 
-static hbk_status seat_model(hbk_setup *setup, hbk_seated_model *seat, bool exact,
-                             hbk_error *error) {
+static hbk_status seat_model(hbk_setup *setup, hbk_seated_model *seat, hbk_error *error) {
+    const bool is_live = seat == &setup->live;
     if (!seat->model)
         return HBK_OK;
     const char *origin = seat->model->origin ? seat->model->origin : "the model";
@@ -108,7 +92,14 @@ static hbk_status seat_model(hbk_setup *setup, hbk_seated_model *seat, bool exac
     HBK_TRY(HBK_NEW(&setup->arena, seat->cells, input_count(seat), error));
     for (size_t i = 0; i < input_count(seat); i++) {
         const hbk_input *input = &seat->model->featurizer.inputs[i];
-        HBK_TRY(claim(setup, input->name, input->type, exact, &seat->inputs[i], error));
+        /* A shadow reads text, so that it has no say in how a table is read, and cannot fail it. */
+        HBK_TRY(claim(setup, input->name, is_live ? input->type : HBK_TEXT, is_live,
+                      &seat->inputs[i], error));
+        if (is_live) {
+            seat->inputs[i]->verbatim = seat->inputs[i]->type == HBK_TEXT;
+            seat->inputs[i]->saturates =
+                input->type == HBK_NUMBER && hbk_compares_infinity(seat->model);
+        }
     }
     return hbk_scorer_new(seat->model, &seat->scorer, error);
 }
@@ -137,15 +128,14 @@ static hbk_status load_policy(hbk_setup *setup, const hbk_decider_settings *sett
     return HBK_OK;
 }
 
-static hbk_status conceal(hbk_setup *setup, const char *const *names, size_t count,
-                          hbk_privacy privacy, hbk_error *error) {
-    for (size_t i = 0; i < count; i++) {
+static hbk_status conceal(hbk_setup *setup, hbk_list names, hbk_privacy privacy, hbk_error *error) {
+    for (size_t i = 0; i < names.count; i++) {
         hbk_slot *slot;
-        HBK_TRY(claim(setup, names[i], HBK_TEXT, false, &slot, error));
+        HBK_TRY(claim(setup, names.items[i], HBK_TEXT, false, &slot, error));
         if (slot == setup->id || slot == setup->time || slot == setup->score)
             return HBK_FAIL(error, HBK_BAD_USAGE,
                             "the log needs the column '%s' as it is, so it cannot be hidden",
-                            names[i]);
+                            names.items[i]);
         slot->privacy = privacy;
     }
     return HBK_OK;
@@ -153,8 +143,8 @@ static hbk_status conceal(hbk_setup *setup, const char *const *names, size_t cou
 
 static hbk_status claim_columns(hbk_setup *setup, const hbk_decider_settings *settings,
                                 hbk_error *error) {
-    HBK_TRY(seat_model(setup, &setup->live, true, error));
-    HBK_TRY(seat_model(setup, &setup->shadow, false, error));
+    HBK_TRY(seat_model(setup, &setup->live, error));
+    HBK_TRY(seat_model(setup, &setup->shadow, error));
     HBK_TRY(claim(setup, settings->id, HBK_TEXT, false, &setup->id, error));
     HBK_TRY(claim(setup, settings->unit, HBK_TEXT, false, &setup->unit, error));
     HBK_TRY(claim(setup, settings->time, HBK_TIME, false, &setup->time, error));
@@ -165,12 +155,17 @@ static hbk_status claim_columns(hbk_setup *setup, const hbk_decider_settings *se
         const hbk_want *want = &setup->rule_scope.wants[i];
         HBK_TRY(claim(setup, want->name, want->type, false, &setup->rule_inputs[i], error));
     }
-    HBK_TRY(conceal(setup, settings->hash.items, settings->hash.count, HBK_LOG_HASHED, error));
-    HBK_TRY(conceal(setup, settings->omit.items, settings->omit.count, HBK_LOG_OMITTED, error));
+    HBK_TRY(conceal(setup, settings->hashed_before, HBK_LOG_HASHED, error));
+    HBK_TRY(conceal(setup, settings->omitted_before, HBK_LOG_OMITTED, error));
+    HBK_TRY(conceal(setup, settings->hash, HBK_LOG_HASHED, error));
+    HBK_TRY(conceal(setup, settings->omit, HBK_LOG_OMITTED, error));
     /* A replayed table may hold the label, which a model trained on the log must not be given. */
-    const char *const *label = setup->live.model ? &setup->live.model->label : NULL;
-    const bool is_free = label && *label && !hbk_setup_slot(setup, hbk_text_of(*label));
-    return conceal(setup, label, is_free, HBK_LOG_OMITTED, error);
+    const char *label = setup->live.model ? setup->live.model->label : NULL;
+    if (!label || hbk_setup_slot(setup, hbk_text_of(label)))
+        return HBK_OK;
+    HBK_TRY(claim(setup, label, HBK_TEXT, false, &setup->label, error));
+    setup->label->privacy = HBK_LOG_OMITTED;
+    return HBK_OK;
 }
 
 hbk_status hbk_setup_complete(hbk_setup *setup, const hbk_decider_settings *settings,
@@ -178,7 +173,8 @@ hbk_status hbk_setup_complete(hbk_setup *setup, const hbk_decider_settings *sett
     if (settings->policy)
         HBK_TRY(load_policy(setup, settings, error));
     const size_t most = input_count(&setup->live) + input_count(&setup->shadow) + ROLE_COUNT +
-                        setup->rule_scope.count + settings->omit.count + settings->hash.count;
+                        setup->rule_scope.count + settings->omit.count + settings->hash.count +
+                        settings->omitted_before.count + settings->hashed_before.count;
     HBK_TRY(HBK_NEW(&setup->arena, setup->slots, most, error));
     HBK_TRY(HBK_NEW(&setup->arena, setup->slot_of_spelling, 2 * most, error));
     return claim_columns(setup, settings, error);

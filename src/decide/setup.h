@@ -15,6 +15,7 @@ typedef struct hbk_decider_settings {
     const char *policy, *log, *secret;
     const char *id, *unit, *time, *amount, *score; /* columns */
     hbk_list omit, hash;
+    hbk_list omitted_before, hashed_before; /* by the log; a table need not have them */
 } hbk_decider_settings;
 
 extern const hbk_option hbk_decider_settings_declared[];
@@ -28,7 +29,9 @@ typedef enum hbk_privacy {
 /* A column that the decider knows by name, and its value in the row at hand. */
 typedef struct hbk_slot {
     const char *name;
-    hbk_type type; /* HBK_NUMBER or HBK_TIME if it is read as one; else HBK_TEXT */
+    hbk_type type;  /* HBK_NUMBER or HBK_TIME if it is read as one; else HBK_TEXT */
+    bool verbatim;  /* the live model reads it as text, so nothing may respell it */
+    bool saturates; /* it tells infinity from a missing value */
     hbk_privacy privacy;
     bool given;
     hbk_text value;
@@ -55,8 +58,8 @@ typedef struct hbk_setup {
 
     hbk_slot *slots;
     size_t slot_count;
-    hbk_slot *id, *unit, *time, *amount, *score; /* NULL where not asked for */
-    hbk_dictionary spellings;                    /* each slot's name, and that in lower case */
+    hbk_slot *id, *unit, *time, *amount, *score, *label; /* NULL where not asked for */
+    hbk_dictionary spellings;                            /* each slot's name, and that folded */
     hbk_slot **slot_of_spelling;
 
     hbk_arena arena;
@@ -66,11 +69,8 @@ typedef struct hbk_setup {
 HBK_MUST_USE hbk_status hbk_setup_complete(hbk_setup *setup, const hbk_decider_settings *settings,
                                            hbk_error *error);
 
-/* The slot of that name, or else of that name in another letter case; or NULL. */
+/* The slot of that name, or else of a name that a table would take for it; or NULL. */
 hbk_slot *hbk_setup_slot(const hbk_setup *setup, hbk_text name);
-
-/* A hash of a name that its letter case does not change. */
-uint64_t hbk_folded_hash(hbk_text name);
 
 /* The setup lives in its own arena. */
 void hbk_setup_free(hbk_setup *setup);

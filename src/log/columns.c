@@ -63,8 +63,11 @@ static hbk_status add_role(hbk_log_columns *columns, hbk_arena *arena, const cha
 static hbk_status read_inputs(hbk_log *log, const char *const settings[SETTINGS], hbk_arena *arena,
                               hbk_log_columns *columns, hbk_error *error) {
     sqlite3_stmt *row;
-    HBK_TRY(hbk_log_query(log, "SELECT name, hashed FROM columns WHERE name != '' ORDER BY rowid",
-                          NULL, &row, error));
+    HBK_TRY(hbk_log_query(
+        log,
+        "SELECT name, hashed OR 'label in ' || lower(name) IN (SELECT name FROM settings) "
+        "FROM columns WHERE name != '' ORDER BY rowid",
+        NULL, &row, error));
     while (row) {
         int32_t code;
         const hbk_text name = hbk_sql_text_at(row, 0);

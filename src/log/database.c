@@ -1,8 +1,10 @@
 #include "log/database.h"
 
+#include "base/buffer.h"
 #include "base/file.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -37,13 +39,15 @@ enum {
     APPLICATION_ID_OFFSET = 68,
     RETRY_MICROSECONDS = 250,
     MOST_STATEMENTS = 48,
-    PATIENCE_MICROSECONDS = 2000000
+    PATIENCE_MICROSECONDS = 2000000,
+    EMPTYING_MICROSECONDS = 20000
 };
 
 struct hbk_log {
     sqlite3 *database;
     const char *path;
     pid_t process;
+    int patience; /* microseconds to wait for a lock */
     struct {
         const char *sql;
         sqlite3_stmt *compiled;
@@ -67,9 +71,9 @@ static hbk_status execute(const hbk_log *log, const char *sql, hbk_error *error)
 }
 
 /* SQLite's own handler backs off, and so rarely gets in between a busy server's commits. */
-static int wait_for_lock(void *unused, int tries) {
-    (void)unused;
-    return tries < PATIENCE_MICROSECONDS / RETRY_MICROSECONDS && usleep(RETRY_MICROSECONDS) == 0;
+static int wait_for_lock(void *waiting, int tries) {
+    const hbk_log *log = waiting;
+    return tries < log->patience / RETRY_MICROSECONDS && usleep(RETRY_MICROSECONDS) == 0;
 }
 
 void hbk_log_give_way(void) {
@@ -150,6 +154,12 @@ hbk_status hbk_log_begin(hbk_log *log, hbk_error *error) {
     if (log->process != getpid())
         return HBK_FAIL(error, HBK_BAD_USAGE, "%s: open the log after forking, not before",
                         log->path);
+    /* SQLite would go on writing to a file that no one can open. */
+    int moved = 0;
+    sqlite3_file_control(log->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved)
+        return HBK_FAIL(error, HBK_IO_FAILED, "%s: the log was moved or deleted while it was open",
+                        log->path);
     let_go(log);
     return hbk_log_run(log, "BEGIN IMMEDIATE", NULL, error);
 }
@@ -163,10 +173,27 @@ hbk_status hbk_log_end(hbk_log *log, hbk_status status, hbk_error *error) {
     return status;
 }
 
-hbk_status hbk_log_checkpoint(hbk_log *log, bool empty, hbk_error *error) {
+static int checkpoint(const hbk_log *log, int mode) {
     let_go(log);
-    const int mode = empty ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_PASSIVE;
-    return check(log, sqlite3_wal_checkpoint_v2(log->database, NULL, mode, NULL, NULL), error);
+    return sqlite3_wal_checkpoint_v2(log->database, NULL, mode, NULL, NULL);
+}
+
+hbk_status hbk_log_checkpoint(hbk_log *log, hbk_error *error) {
+    return check(log, checkpoint(log, SQLITE_CHECKPOINT_PASSIVE), error);
+}
+
+/* In short tries: each shuts writers out while it waits for readers, and fails at once if a server
+ * is making a checkpoint of its own. */
+hbk_status hbk_log_empty_journal(hbk_log *log, hbk_error *error) {
+    log->patience = EMPTYING_MICROSECONDS;
+    int code = checkpoint(log, SQLITE_CHECKPOINT_TRUNCATE);
+    for (int waited = 0; code == SQLITE_BUSY && waited < PATIENCE_MICROSECONDS;
+         waited += EMPTYING_MICROSECONDS) {
+        usleep(EMPTYING_MICROSECONDS);
+        code = checkpoint(log, SQLITE_CHECKPOINT_TRUNCATE);
+    }
+    log->patience = PATIENCE_MICROSECONDS;
+    return check(log, code, error);
 }
 
 hbk_status hbk_log_setting(hbk_log *log, const char *name, hbk_arena *arena, const char **value,
@@ -207,30 +234,64 @@ static hbk_status create_schema(hbk_log *log, hbk_error *error) {
     return format ? HBK_OK : execute(log, SCHEMA, error);
 }
 
+/* As a URI, since SQLite gives other meanings to names such as ":memory:" and "file:x". */
+static hbk_status open_file(hbk_log *log, const char *parameters, hbk_error *error) {
+    hbk_buffer uri = {0};
+    hbk_buffer_put(&uri, *log->path == '/' ? "file://" : "file:./");
+    for (const char *at = log->path; *at; at++) {
+        char escaped[4];
+        snprintf(escaped, sizeof escaped, strchr("%?#", *at) ? "%%%02x" : "%c", *at);
+        hbk_buffer_put(&uri, escaped);
+    }
+    hbk_buffer_put(&uri, parameters);
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+    const int code =
+        uri.failed ? SQLITE_NOMEM : sqlite3_open_v2(uri.bytes, &log->database, flags, NULL);
+    hbk_buffer_free(&uri);
+    HBK_TRY(check(log, code, error));
+    sqlite3_busy_handler(log->database, wait_for_lock, log);
+    return HBK_OK;
+}
+
+/* True of a log that no one has open, in a folder where SQLite cannot make its side files. */
+static bool is_archived(const hbk_log *log) {
+    const int code =
+        sqlite3_exec(log->database, "SELECT 1 FROM sqlite_schema LIMIT 1", NULL, NULL, NULL);
+    return (code == SQLITE_READONLY || code == SQLITE_CANTOPEN) &&
+           access(sqlite3_filename_wal(sqlite3_db_filename(log->database, "main")), F_OK) != 0;
+}
+
+/* SQLite does not wait for the lock that this takes, which a replica that starts too may hold. */
+static hbk_status use_journal(const hbk_log *log, hbk_error *error) {
+    for (int tries = 0;; tries++) {
+        const int code = sqlite3_exec(log->database, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
+        if (code != SQLITE_BUSY || !wait_for_lock((void *)log, tries))
+            return check(log, code, error);
+    }
+}
+
 static hbk_status connect_to(hbk_log *log, bool create, hbk_error *error) {
     if (create && access(log->path, F_OK) != 0)
         HBK_TRY(hbk_file_create_private(log->path, "", 0, error));
     if (access(log->path, R_OK) != 0)
         return HBK_FAIL_ERRNO(error, log->path, "read");
-    /* SQLite gives other meanings to names such as ":memory:" and "file:x". */
-    const char *name =
-        hbk_arena_format(&log->arena, "%s%s", *log->path == '/' ? "" : "./", log->path);
-    if (!name)
-        return HBK_OUT_OF_MEMORY(error);
-    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    HBK_TRY(check(log, sqlite3_open_v2(name, &log->database, flags, NULL), error));
-    sqlite3_busy_handler(log->database, wait_for_lock, NULL);
+    HBK_TRY(open_file(log, "", error));
+    if (!create && is_archived(log)) {
+        sqlite3_close(log->database);
+        log->database = NULL;
+        HBK_TRY(open_file(log, "?mode=ro&immutable=1", error));
+    }
     int format;
     HBK_TRY(read_format(log, &format, error));
     HBK_TRY(execute(log, CONNECTION_SETTINGS, error));
-    if (format)
-        return HBK_OK;
     if (!create)
-        return check(log, SQLITE_NOTADB, error);
+        return format ? HBK_OK : check(log, SQLITE_NOTADB, error);
     /* Before the switch to WAL, so that the file itself says that it is a log from the start. */
-    HBK_TRY(hbk_log_begin(log, error));
-    HBK_TRY(hbk_log_end(log, create_schema(log, error), error));
-    return execute(log, "PRAGMA journal_mode = WAL", error);
+    if (!format) {
+        HBK_TRY(hbk_log_begin(log, error));
+        HBK_TRY(hbk_log_end(log, create_schema(log, error), error));
+    }
+    return use_journal(log, error);
 }
 
 hbk_status hbk_log_open(const char *path, bool create, hbk_log **log, hbk_error *error) {
@@ -238,6 +299,7 @@ hbk_status hbk_log_open(const char *path, bool create, hbk_log **log, hbk_error 
     HBK_TRY(HBK_NEW(&arena, *log, 1, error));
     (*log)->path = hbk_arena_format(&arena, "%s", path);
     (*log)->process = getpid();
+    (*log)->patience = PATIENCE_MICROSECONDS;
     (*log)->arena = arena;
     const hbk_status status =
         (*log)->path ? connect_to(*log, create, error) : HBK_OUT_OF_MEMORY(error);

@@ -83,15 +83,22 @@ HBK_MUST_USE hbk_status hbk_log_end(hbk_log *log, hbk_status status, hbk_error *
 /* For a long job to call between its transactions, so that a server that waits gets its turn. */
 void hbk_log_give_way(void);
 
-/* Copies what is committed from the write-ahead file to the main one, as far as readers allow.
- * With `empty`, waits for them, and leaves the write-ahead file empty. */
-HBK_MUST_USE hbk_status hbk_log_checkpoint(hbk_log *log, bool empty, hbk_error *error);
+/* Copies what is committed from the write-ahead file to the main one, as far as readers allow. */
+HBK_MUST_USE hbk_status hbk_log_checkpoint(hbk_log *log, hbk_error *error);
+
+/* The same, but waits a few seconds for them, and leaves the write-ahead file empty. */
+HBK_MUST_USE hbk_status hbk_log_empty_journal(hbk_log *log, hbk_error *error);
 
 /* What the log remembers, such as its columns' roles. NULL means that there is no such setting. */
 HBK_MUST_USE hbk_status hbk_log_setting(hbk_log *log, const char *name, hbk_arena *arena,
                                         const char **value, hbk_error *error);
 HBK_MUST_USE hbk_status hbk_log_set(hbk_log *log, const char *name, const char *value,
                                     hbk_error *error);
+
+/* In the years 1 to 9999. A time in milliseconds lies beyond. */
+static inline bool hbk_is_log_time(double seconds) {
+    return seconds >= -62135596800.0 && seconds < 253402300800.0;
+}
 
 /* Seconds since 1970, to the millisecond. */
 double hbk_now(void);

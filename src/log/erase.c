@@ -137,7 +137,7 @@ static hbk_status erase(const hbk_job *job, hbk_log *log, search *hunt, hbk_erro
         HBK_TRY(hbk_log_begin(log, error));
         HBK_TRY(hbk_log_end(log, delete_leftovers(log, hunt->erasure->before, error), error));
     }
-    if (hbk_log_checkpoint(log, true, error) != HBK_OK)
+    if (hbk_log_empty_journal(log, error) != HBK_OK)
         return HBK_FAIL(error, HBK_IO_FAILED,
                         "%s: the rows are erased, but a reader keeps their bytes in the "
                         "write-ahead file; run this again when it is done",

@@ -58,14 +58,57 @@ hbk_status hbk_log_decision(hbk_log *log, hbk_entry *entry, hbk_error *error) {
     return hbk_log_changes(log) ? HBK_OK : recall_decision(log, entry, error);
 }
 
+hbk_status hbk_log_check_columns(hbk_log *log, const hbk_entry *entry, bool *any_new,
+                                 hbk_error *error) {
+    sqlite3_stmt *counts;
+    HBK_TRY(hbk_log_query(log,
+                          "SELECT count(*), (SELECT max(rowid) FROM columns) FROM json_each(?) "
+                          "WHERE key NOT IN (SELECT name FROM columns)",
+                          HBK_SQL_VALUES(hbk_sql_text(entry->input)), &counts, error));
+    const int added = sqlite3_column_int(counts, 0);
+    *any_new = added > 0;
+    if (added && added + sqlite3_column_int(counts, 1) > HBK_MOST_ROW_FIELDS)
+        return HBK_FAIL(error, HBK_CONFLICT,
+                        "a log may have %d input columns in all, and this row's new ones pass that",
+                        HBK_MOST_ROW_FIELDS);
+    return HBK_OK;
+}
+
 hbk_status hbk_log_columns_of(hbk_log *log, const hbk_entry *entry, hbk_error *error) {
     return hbk_log_run(log, "INSERT OR IGNORE INTO columns (name) SELECT key FROM json_each(?)",
                        HBK_SQL_VALUES(hbk_sql_text(entry->input)), error);
 }
 
-hbk_status hbk_log_hashed_column(hbk_log *log, const char *name, hbk_error *error) {
-    return hbk_log_run(log,
-                       "INSERT INTO columns VALUES (?, 1) ON CONFLICT DO UPDATE SET hashed = 1",
+hbk_status hbk_log_hide(hbk_log *log, const char *name, bool omitted, hbk_error *error) {
+    if (!omitted)
+        HBK_TRY(hbk_log_run(
+            log, "INSERT INTO columns VALUES (?, 1) ON CONFLICT DO UPDATE SET hashed = 1",
+            HBK_SQL_VALUES(hbk_sql_string(name)), error));
+    return hbk_log_run(
+        log, "REPLACE INTO settings VALUES ('hide ' || ?, ?)",
+        HBK_SQL_VALUES(hbk_sql_string(name), hbk_sql_string(omitted ? "omit" : "hash")), error);
+}
+
+hbk_status hbk_log_hidden(hbk_log *log, bool omitted, hbk_arena *arena, hbk_list *names,
+                          hbk_error *error) {
+    sqlite3_stmt *row;
+    const char **items = NULL;
+    size_t count = 0, capacity = 0;
+    HBK_TRY(hbk_log_query(
+        log, "SELECT substr(name, 6) FROM settings WHERE name GLOB 'hide *' AND value = ?",
+        HBK_SQL_VALUES(hbk_sql_string(omitted ? "omit" : "hash")), &row, error));
+    while (row) {
+        HBK_TRY(HBK_RESERVE(arena, items, capacity, count + 1, error));
+        if (!(items[count++] = hbk_arena_format(arena, "%s", hbk_sql_text_at(row, 0).bytes)))
+            return HBK_OUT_OF_MEMORY(error);
+        HBK_TRY(hbk_log_next(log, &row, error));
+    }
+    *names = (hbk_list){.items = items, .count = count};
+    return HBK_OK;
+}
+
+hbk_status hbk_log_label_column(hbk_log *log, const char *name, hbk_error *error) {
+    return hbk_log_run(log, "REPLACE INTO settings VALUES ('label in ' || lower(?), 'yes')",
                        HBK_SQL_VALUES(hbk_sql_string(name)), error);
 }
 
@@ -137,6 +180,9 @@ hbk_status hbk_report_normalise(hbk_report *report, hbk_arena *arena, hbk_error 
         report->note = (hbk_text){0};
     if (hbk_cell_is_missing(NULL, report->id))
         return HBK_FAIL(error, HBK_BAD_DATA, "the id is missing");
+    if (!isnan(report->time) && !hbk_is_log_time(report->time))
+        return HBK_FAIL(error, HBK_BAD_DATA, "%.0f is not a time in seconds since 1970",
+                        report->time);
     if (report->kind == HBK_REPORT_OUTCOME)
         return hbk_cell_is_missing(NULL, report->value)
                    ? HBK_FAIL(error, HBK_BAD_DATA, "the label is missing")

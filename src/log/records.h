@@ -2,6 +2,7 @@
 #ifndef HBK_LOG_RECORDS_H
 #define HBK_LOG_RECORDS_H
 
+#include "base/options.h"
 #include "log/database.h"
 #include "policy/draw.h"
 
@@ -30,11 +31,22 @@ static inline const char *hbk_intended_name(const hbk_decision *decision) {
  * HBK_CONFLICT if that was made on other content. */
 HBK_MUST_USE hbk_status hbk_log_decision(hbk_log *log, hbk_entry *entry, hbk_error *error);
 
+/* Tells whether the input has names that the log lacks. Fails with HBK_CONFLICT if they do not fit:
+ * every column of every row is part of the log's table, which must stay readable. */
+HBK_MUST_USE hbk_status hbk_log_check_columns(hbk_log *log, const hbk_entry *entry, bool *any_new,
+                                              hbk_error *error);
+
 /* Makes the names in an entry's input known as columns of the log. */
 HBK_MUST_USE hbk_status hbk_log_columns_of(hbk_log *log, const hbk_entry *entry, hbk_error *error);
 
-/* Notes that a column's values are hashes, which a model could not be given in production. */
-HBK_MUST_USE hbk_status hbk_log_hashed_column(hbk_log *log, const char *name, hbk_error *error);
+/* The columns that are omitted, or else hashed, from now on. */
+HBK_MUST_USE hbk_status hbk_log_hide(hbk_log *log, const char *name, bool omitted,
+                                     hbk_error *error);
+HBK_MUST_USE hbk_status hbk_log_hidden(hbk_log *log, bool omitted, hbk_arena *arena,
+                                       hbk_list *names, hbk_error *error);
+
+/* Notes the name that outcomes came under: an input of that name is the label, not a feature. */
+HBK_MUST_USE hbk_status hbk_log_label_column(hbk_log *log, const char *name, hbk_error *error);
 
 /* Keeps what a version's name stands for: a policy's JSON, or a model's feature names. */
 HBK_MUST_USE hbk_status hbk_log_version(hbk_log *log, const char *name, const char *description,
@@ -45,7 +57,7 @@ HBK_MUST_USE hbk_status hbk_log_version(hbk_log *log, const char *name, const ch
 HBK_MUST_USE hbk_status hbk_log_secret(hbk_log *log, const char *path, hbk_secret *secret,
                                        hbk_error *error);
 
-/* Money let through, by account: a day, or a draw. */
+/* Money counted against caps, by account: a day, or a draw. */
 HBK_MUST_USE hbk_status hbk_log_spent(hbk_log *log, const char *account, double *amount,
                                       hbk_error *error);
 HBK_MUST_USE hbk_status hbk_log_spend(hbk_log *log, const char *account, double amount, double time,

@@ -73,8 +73,17 @@ static utf8proc_int32_t underscore_as_space(utf8proc_int32_t code, void *unused)
 }
 
 hbk_text hbk_folded(hbk_text text, hbk_level_buffer *buffer) {
-    return normalised(hbk_trim(text), UTF8PROC_COMPAT | UTF8PROC_CASEFOLD, underscore_as_space,
-                      buffer);
+    text = hbk_trim(text);
+    char *folded = (char *)buffer->characters;
+    /* ASCII needs no tables, and a decider folds names in every row. */
+    for (size_t i = 0; i < text.length; i++) {
+        const unsigned char byte = (unsigned char)text.bytes[i];
+        if (byte >= 0x80 || i == sizeof buffer->characters)
+            return normalised(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD, underscore_as_space,
+                              buffer);
+        folded[i] = (char)(byte == '_' ? ' ' : byte >= 'A' && byte <= 'Z' ? byte | ' ' : byte);
+    }
+    return (hbk_text){folded, text.length};
 }
 
 hbk_text hbk_canonical(hbk_text text, hbk_level_buffer *buffer) {

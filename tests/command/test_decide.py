@@ -98,6 +98,55 @@ def test_the_unit_cap_stops_a_lucky_card(desk):
     assert [d["reason"] for d in decisions] == ["explored", "explored", "cap", "explored", "cap"]
 
 
+@pytest.mark.parametrize("cap", ["unit", "day"])
+def test_a_cap_gives_retries_the_same_odds_whatever_their_draw(desk, cap):
+    """A third charge can never get through, so an unlucky card's must not be logged with 0.3."""
+    desk.set_policy(caps={cap: 100})
+    rows = [
+        {"id": i, "score": 0.9, "card": i // 4, "amount": 40, "time": i // 4 * DAY}
+        for i in range(400)
+    ]
+    decisions = desk.decide(rows, "--unit", "card", "--time", "time", "--amount", "amount")
+    assert [row["propensity"] for row in decisions] == ["0.3", "0.3", "0", "0"] * 100
+    lucky = [reference_draw("unit", card, card)[0] < 0.3 for card in range(100)]
+    assert [row["action"] == "allow" for row in decisions] == [
+        lucky[i // 4] and i % 4 < 2 for i in range(400)
+    ]
+
+
+def fit(desk, name, rows):
+    data, model = write_rows(desk.folder / "train.csv", rows), desk.folder / name
+    desk.cli.run("train", data, "--label", "y", "--learner", "forest", "--fit-only", "-o", model)
+    return model
+
+
+def test_a_shadow_changes_no_decision_and_stops_none(desk):
+    zones = [{"zip_code": ["007", "x"][i % 2], "y": i % 2} for i in range(100)]
+    live = fit(desk, "live.hbk", zones)
+    shadow = fit(desk, "shadow.hbk", [{"zip_code": i, "y": i // 50} for i in range(100)])
+    words = desk.words([{"id": 1, "Zip Code": "007"}, {"id": 2, "Zip Code": "x"}])
+    decisions = desk.cli.rows("decide", live, *words[1:], "--shadow", shadow)
+    predictions = desk.cli.rows("predict", live, words[1])
+    assert [row["score"] for row in decisions] == [row["score"] for row in predictions]
+    assert [row["shadow_score"] != "" for row in desk.exported().values()] == [True, False]
+
+
+def test_an_id_keeps_its_answer_when_another_model_reads_other_columns(desk):
+    rows = [{"id": 1, "score": "0.90", "x": "31.50", "at": "2025-01-01 10:00", "card": 10**18}]
+    first = desk.decide(rows, "--time", "at")
+    model = fit(desk, "model.hbk", [{"x": i, "y": i // 50} for i in range(100)])
+    assert desk.cli.rows("decide", model, *desk.words(rows)[1:]) == first
+    words = desk.words([rows[0] | {"card": 10**18 + 1}], "--score", "score")
+    assert "decided before" in desk.cli.error(*words)
+
+
+def test_the_log_needs_none_of_the_files_reading_options(desk):
+    rows = [{"id": "1,5", "score": "0,25", "fee": "1.234,5", "born": "01/02/2024", "age": "-999"}]
+    desk.decide(rows, "--decimal", ",", "--date-format", "%d/%m/%Y", "--missing=-999")
+    row = desk.exported()["1,5"]
+    assert [row[name] for name in rows[0]] == ["1,5", "0.25", "1234.5", "2024-02-01T00:00:00Z", ""]
+
+
 def test_never_rules(desk):
     desk.set_policy(explore=1, never=["country == 'NA'", "amount > 900"])
     cases = [("NA", 1, 0.9), ("US", 901, 0.9), ("US", 900, 0.9), ("", "", 0.9), ("NA", 1, 0.1)]

@@ -1,5 +1,9 @@
 import json
+import os
 import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +60,57 @@ def test_hidden_columns_never_reach_the_disk(desk):
     assert "'emial'" in desk.cli.error(*desk.words(rows, "--score", "score", "--omit", "emial"))
 
 
+@pytest.mark.parametrize(("typed", "column"), [("e_mail", "E Mail"), ("é", "E\u0301")])
+def test_a_column_is_hidden_under_any_name_that_finds_it(desk, typed, column):
+    desk.decide(plain("a", **{column: "who@example.com"}), "--omit", typed)
+    assert b"example.com" not in desk.stored_bytes()
+
+
+def test_the_log_remembers_what_it_hides_and_its_unit(desk):
+    private = {"email": "who@example.com", "card": "4242424242424242", "at": 0}
+    options = ["--omit", "email", "--hash", "card", "--unit", "card"]
+    desk.decide(plain("a", **private), "--time", "at", *options)
+    desk.decide(plain("b", **private), "--time", "at")
+    assert b"example.com" not in desk.stored_bytes() and b"42424242" not in desk.stored_bytes()
+    first, second = desk.exported().values()
+    assert (first["card"], first["draw"]) == (second["card"], second["draw"])
+    desk.decide(plain("c", card="1"))
+
+
+def test_no_output_takes_the_place_of_a_log_or_its_secret(desk):
+    words = desk.words(plain("a"), "--score", "score", "-o", desk.log)
+    assert "is a decision log" in desk.cli.error(*words, status=2)
+    desk.decide(plain("a"))
+    for path in desk.log, f"{desk.log}.secret":
+        assert "is a decision log" in desk.cli.error("export", desk.log, "-o", path, status=2)
+    desk.decide(plain("b"))
+    assert list(desk.exported()) == ["a", "b"]
+
+
+def test_a_log_in_a_read_only_folder_is_read(cli, tmp_path):
+    folder = tmp_path / "100% of #1?"
+    folder.mkdir()
+    desk = Desk(cli, folder)
+    desk.decide(plain("a"))
+    folder.chmod(0o500)
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    done = subprocess.run(
+        [*unprivileged, cli.path, "export", desk.log], capture_output=True, check=False
+    )
+    folder.chmod(0o700)
+    assert done.stdout.decode() == cli.run("export", desk.log).stdout, done.stderr
+
+
+def test_a_copy_without_a_write_ahead_file_gets_one(desk):
+    """Without it, any reader would hold up the server."""
+    desk.decide(plain("a"))
+    with closing(sqlite3.connect(desk.log)) as log:
+        log.execute("PRAGMA journal_mode = DELETE")
+    desk.decide(plain("b"))
+    with closing(sqlite3.connect(desk.log)) as log:
+        assert log.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
 def test_features_are_logged_as_scored_unless_hidden(desk):
     rows, fraud = payments(300)
     labelled = [row | {"fraud": int(label)} for row, label in zip(rows, fraud, strict=True)]
@@ -98,6 +153,31 @@ def test_a_bad_report_records_none_of_its_file(desk):
     data = write_rows(desk.folder / "o.csv", [{"id": "a", "label": 1}, {"id": "", "label": 1}])
     assert "line 3" in desk.cli.error("outcomes", desk.log, data)
     assert desk.exported()["a"]["label"] == ""
+
+
+def test_a_declared_missing_label_corrects_nothing(desk):
+    desk.decide(plain("a"))
+    rows = [{"id": "a", "label": 1}, {"id": "a", "label": "pending"}]
+    desk.record("outcomes", rows, "--missing", "pending")
+    assert desk.exported()["a"]["label"] == "1"
+
+
+def test_times_in_milliseconds_are_refused(desk):
+    desk.decide(plain("a"))
+    desk.cli.error("erase", desk.log, "--before", 1735689600000, status=2)
+    data = write_rows(desk.folder / "o.csv", [{"id": "a", "label": 1, "at": 1735689600000}])
+    assert "seconds since 1970" in desk.cli.error("outcomes", desk.log, data, "--time", "at")
+    assert desk.exported()["a"]["label"] == ""
+
+
+def test_a_replayed_label_is_no_feature(desk):
+    rows, fraud = payments(600)
+    rows = [row | {"Fraud": int(label)} for row, label in zip(rows, fraud, strict=True)]
+    desk.decide(rows, "--time", "at")
+    desk.record("outcomes", rows, "--label", "fraud")
+    model = desk.folder / "model.hbk"
+    desk.cli.run("train", desk.log, "--learner", "forest", "--fit-only", "-o", model)
+    assert {c["name"] for c in desk.cli.json("inspect", model)["inputs"]} == {"signal", "noise"}
 
 
 def test_overridden_rows_do_not_count_as_seen(desk):

@@ -114,6 +114,37 @@ def test_a_malformed_request_gets_400(desk, server, body):
     assert list(desk.exported()) == ["fine"]
 
 
+def test_no_request_makes_the_log_unreadable(desk, server):
+    def decide(name, columns):
+        return server.ask("/v1/decide", {"id": name, "score": 0} | dict.fromkeys(columns, 1))[0]
+
+    assert [decide("a", ["x "]), decide("b", ["x", " action"])] == [200, 200]
+    assert [decide(name, [f"{name}{i}" for i in range(2500)]) for name in "cd"] == [200, 409]
+    assert decide("e", ["c1", "new"]) == 200
+    assert [row["x"] for row in desk.exported().values()] == ["1", "1", "", ""]
+
+
+def test_a_log_that_was_deleted_gives_503(desk, server):
+    desk.log.unlink()
+    status, answer = server.ask("/v1/decide", {"id": "a", "score": 0})
+    assert status == 503 and "moved or deleted" in answer["error"]
+
+
+def test_erasing_beside_a_reader_holds_up_no_decision(desk, server):
+    """The reader keeps the erasure waiting until the server has answered 20 more."""
+    server.ask("/v1/decide", {"id": "gone", "score": 0})
+    with closing(sqlite3.connect(desk.log)) as reader, ThreadPoolExecutor(1) as pool:
+        reader.execute("BEGIN").execute("SELECT * FROM decisions").fetchall()
+        erasure = pool.submit(desk.cli.json, "erase", desk.log, "--match", "id=gone")
+        while "gone" in desk.exported() and not erasure.done():
+            pass
+        for number in range(20):
+            assert server.ask("/v1/decide", {"id": number, "score": 0})[0] == 200
+        reader.rollback()
+        assert erasure.result()["erased"] == 1
+    assert b"gone" not in desk.stored_bytes()
+
+
 def test_refusals_by_the_headers(server):
     assert server.ask("/v1/decide", "", **{"Content-Length": str(5 << 20)})[0] == 413
     assert server.ask("/v1/decide")[0] == 405

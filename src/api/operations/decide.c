@@ -28,11 +28,13 @@ static hbk_status run(hbk_call *call, const void *given, hbk_error *error) {
     hbk_source *source;
     hbk_sink *sink;
     hbk_decider *decider;
+    hbk_spelling spelling;
+    HBK_TRY(hbk_read_spelling(&options->read, &spelling, error));
     HBK_TRY(hbk_open_data(call, &options->data, &options->read, &source, error));
-    HBK_TRY(hbk_open_rows(call, options->output, &sink, error));
     HBK_TRY(hbk_decider_start(&options->settings, &decider, error));
     HBK_TRY(hbk_close_later(call, free_decider, decider, error));
-    HBK_TRY(hbk_decide_source(&call->job, decider, source, sink, error));
+    HBK_TRY(hbk_open_rows(call, options->output, &sink, error)); /* once it can see a new log */
+    HBK_TRY(hbk_decide_source(&call->job, decider, source, &spelling, sink, error));
     return hbk_decider_report(decider, call->job.result, error);
 }
 

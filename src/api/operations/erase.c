@@ -28,8 +28,9 @@ static hbk_status run(hbk_call *call, const void *given, hbk_error *error) {
     if (!options->before == !options->matches.count)
         return HBK_FAIL(error, HBK_BAD_USAGE, "give --before TIME or --match COL=VALUE, not both");
     if (options->before && (!hbk_cell_time(NULL, hbk_text_of(options->before), &erasure.before) ||
-                            isnan(erasure.before)))
-        return HBK_FAIL(error, HBK_BAD_USAGE, "before: '%s' is not a time", options->before);
+                            !hbk_is_log_time(erasure.before)))
+        return HBK_FAIL(error, HBK_BAD_USAGE, "before: '%s' is not a date, or seconds since 1970",
+                        options->before);
     hbk_log *log;
     size_t erased;
     HBK_TRY(hbk_open_log(call, options->log, &log, error));

@@ -23,6 +23,10 @@ static const hbk_option declared[] = {
     {0},
 };
 
+static const char *label_of(const hbk_roles *roles) {
+    return roles->label ? roles->label : "label";
+}
+
 /* The log applies these wherever it is read. New outcomes outdate an earlier --as-of. */
 static hbk_status remember(hbk_log *log, const outcomes_options *options, hbk_error *error) {
     const hbk_roles *roles = &options->roles;
@@ -35,6 +39,8 @@ static hbk_status remember(hbk_log *log, const outcomes_options *options, hbk_er
         HBK_TRY(hbk_log_set(log, "unlabelled", roles->unlabelled, error));
     if (roles->positive)
         HBK_TRY(hbk_log_set(log, "positive", roles->positive, error));
+    if (hbk_argument_given(&options->data))
+        HBK_TRY(hbk_log_label_column(log, label_of(roles), error));
     if (roles->as_of || hbk_argument_given(&options->data))
         HBK_TRY(hbk_log_set(log, "as-of", roles->as_of, error));
     return HBK_OK;
@@ -51,8 +57,9 @@ static hbk_status run(hbk_call *call, const void *given, hbk_error *error) {
         hbk_source *source;
         const hbk_report_columns columns = {.kind = HBK_REPORT_OUTCOME,
                                             .id = roles->id ? roles->id : "id",
-                                            .value = roles->label ? roles->label : "label",
-                                            .time = roles->time};
+                                            .value = label_of(roles),
+                                            .time = roles->time,
+                                            .missing = options->read.missing};
         HBK_TRY(hbk_open_data(call, &options->data, &options->read, &source, error));
         HBK_TRY(hbk_record_reports(&call->job, log, source, &columns, error));
     }
