@@ -12,7 +12,7 @@ from race import Race, Side
 from sklearn.metrics import roc_auc_score
 from tables import Array
 
-ROWS, REPLICATES, SCIPY_REPLICATES = 1_000_000, 1000, 10
+ROWS, GROUPS, REPLICATES, SCIPY_REPLICATES = 1_000_000, 10_000, 1000, 10
 
 
 @cache
@@ -23,6 +23,11 @@ def exploration_log() -> dict[str, Array]:
     label = np.where(random.random(ROWS) < propensity, random.random(ROWS) < score, np.nan)
     columns = {"label": label, "score": score, "propensity": propensity.astype(np.float32)}
     return {name: column.astype(np.float64) for name, column in columns.items()}
+
+
+@cache
+def groups() -> Array:
+    return np.random.default_rng(1).integers(GROUPS, size=ROWS).astype(np.float64)
 
 
 def seen_rows(keep: Array) -> tuple[Array, Array, Array]:
@@ -42,6 +47,15 @@ def tuned_recall() -> Array:
     hits = random.poisson(1, (REPLICATES, len(caught))) @ caught
     recall = hits / (hits + random.poisson(missed, REPLICATES))
     return with_bounds(caught.sum() / (caught.sum() + missed), recall)
+
+
+def tuned_recall_by_group() -> Array:
+    positive = exploration_log()["label"] == 1
+    _, score, weight = seen_rows(positive)
+    group = groups()[positive].astype(int)
+    sums = np.c_[np.bincount(group, weight * (score >= 0.5)), np.bincount(group, weight)]
+    caught, every = (np.random.default_rng(0).poisson(1, (REPLICATES, len(sums))) @ sums).T
+    return with_bounds(sums[:, 0].sum() / sums[:, 1].sum(), caught / every)
 
 
 def tuned_auc() -> Array:
@@ -72,22 +86,23 @@ def by_scipy(statistic: Callable[[Array, Array, Array], float]) -> Side:
     return Side("SciPy", run, share=SCIPY_REPLICATES / REPLICATES)
 
 
-def interval_race(metric: str, textbook: bool, tuned: Side, others: Side) -> Race:
+def interval_race(metric: str, textbook: bool, peers: list[Side], grouped: bool = False) -> Race:
     """The default estimator answers a sharper question, so only the textbook one is compared."""
     method = {"estimator": "ipw", "interval": "percentile"} if textbook else {}
     options: dict[str, Any] = method | {"metrics": metric, "replicates": REPLICATES}
-    log = exploration_log()
+    log = exploration_log() | ({"group": groups()} if grouped else {})
     roles = {name: name for name in log}
     if textbook:
-        tuned.answer = np.asarray
+        peers[0].answer = np.asarray
     return Race(
-        f"interval, {metric}, {'textbook' if textbook else 'default'}",
+        f"interval, {metric}, {'textbook' if textbook else 'default'}"
+        + grouped * f", {GROUPS:,} groups",
         Side(
             "Holdback",
             lambda: holdback.evaluate(log, **roles, **options),
             lambda result: np.array(list(result.to_dict()["metrics"][metric].values())[:3]),
         ),
-        [tuned, others],
+        peers,
         tolerance=0.01 if metric == "recall" else 0.001,
         native_seconds=timed_call(
             "evaluate",
@@ -102,15 +117,19 @@ def recall_interval(textbook: bool) -> Race:
     others = by_scipy(
         lambda label, score, weight: weight @ (label * (score >= 0.5)) / (weight @ label)
     )
-    race = interval_race("recall", textbook, Side("tuned NumPy", tuned_recall), others)
+    race = interval_race("recall", textbook, [Side("tuned NumPy", tuned_recall), others])
     race.targets = {"tuned NumPy": 2, "SciPy": 500}
     return race
+
+
+def grouped_interval(textbook: bool) -> Race:
+    return interval_race("recall", textbook, [Side("tuned NumPy", tuned_recall_by_group)], True)
 
 
 def auc_interval(textbook: bool) -> Race:
     others = by_scipy(
         lambda label, score, weight: roc_auc_score(label, score, sample_weight=weight)
     )
-    race = interval_race("auc", textbook, Side("tuned NumPy", tuned_auc), others)
+    race = interval_race("auc", textbook, [Side("tuned NumPy", tuned_auc), others])
     race.targets = {"tuned NumPy": 10}
     return race

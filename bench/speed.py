@@ -40,7 +40,7 @@ def main() -> None:
         jobs[f"{job.__name__}.synthetic"] = partial(on_table, job, tables.synthetic)
         if tables.PUBLIC_DATA.is_dir():
             jobs[f"{job.__name__}.flights"] = partial(on_table, job, tables.flights)
-    for interval in intervals.recall_interval, intervals.auc_interval:
+    for interval in intervals.recall_interval, intervals.grouped_interval, intervals.auc_interval:
         jobs[f"{interval.__name__}.textbook"] = partial(interval, True)
         jobs[f"{interval.__name__}.default"] = partial(interval, False)
     print(race.HEADING)
