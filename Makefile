@@ -6,6 +6,8 @@ JOBS ?= $(shell nproc)
 VENV := build/venv
 PYTHON := $(VENV)/bin/python
 BENCH_PYTHON := build/bench/venv/bin/python
+# Tests run side by side, so the peers in them must not each take every core.
+PYTEST = OMP_NUM_THREADS=1 $(PYTHON) -m pytest --numprocesses $(JOBS) --dist loadfile
 CONFIGURE := cmake -S . --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)
 COMPILE = cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
 DEVELOPMENT := -DHOLDBACK_TESTS=ON -DHOLDBACK_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
@@ -24,7 +26,7 @@ demo:
 
 test: development
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure
-	PYTHONPATH=build/python $(PYTHON) -m pytest
+	PYTHONPATH=build/python $(PYTEST)
 
 lint: development
 	@scripts/install-packages lint
@@ -34,7 +36,7 @@ sanitize: $(VENV)/ready
 	@$(CONFIGURE) -B build/sanitize -DHOLDBACK_TESTS=ON -DHOLDBACK_SANITIZE=ON
 	@$(call COMPILE,build/sanitize)
 	ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
-	HOLDBACK_COMMAND=build/sanitize/holdback $(PYTHON) -m pytest tests/command -m "not heavy"
+	HOLDBACK_COMMAND=build/sanitize/holdback $(PYTEST) tests/command -m "not heavy"
 
 # ROWS picks some of the jobs, as in `make bench ROWS="csv boosting"`.
 bench: development build/bench/venv/ready
