@@ -20,6 +20,7 @@ typedef struct census {
     double *targets; /* by level; at first, each label as a number */
     bool numeric, whole;
     double least, most;
+    bool one_class_allowed;
 } census;
 
 static const char *label_at(const census *found, size_t index) {
@@ -146,7 +147,7 @@ static hbk_status assign(census *found, const hbk_classes *classes, bool others,
         found->targets[found->used[i]] = HBK_MAX(class, 0);
         several |= found->targets[found->used[i]] != found->targets[found->used[0]];
     }
-    if (!several)
+    if (!several && !found->one_class_allowed)
         return HBK_FAIL(error, HBK_BAD_DATA, "every label is '%.60s', so there is only one class",
                         label_at(found, 0));
     return HBK_OK;
@@ -251,6 +252,7 @@ hbk_status hbk_classes_find(const hbk_dictionary *levels, const double *uses,
         classes->names = rules->known;
         classes->count = rules->known_count;
         const bool against_rest = classes->count == 2 && strcmp(classes->names[0], "other") == 0;
+        found.one_class_allowed = rules->one_class_allowed;
         return assign(&found, classes, against_rest, error);
     }
     HBK_TRY(name_classes(&found, rules->positive, arena, classes, error));

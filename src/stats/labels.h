@@ -14,6 +14,7 @@ typedef struct hbk_label_rules {
     /* A model's classes, which fix their order; any other label is an error. */
     const char *const *known;
     size_t known_count;
+    bool one_class_allowed; /* among the known ones */
 } hbk_label_rules;
 
 typedef struct hbk_classes {

@@ -46,7 +46,8 @@ hbk_status hbk_outcomes_resolve(const hbk_job *job, const hbk_outcome_options *o
     HBK_TRY(hbk_ledger_start(ledger, options, table->origin, job->arena, error));
     HBK_TRY(hbk_spool_reserve(&ledger->spool, table->rows, error));
     HBK_TRY(hbk_ledger_enter(job->context, ledger, (hbk_ledger_batch){table, first_column}, error));
-    const hbk_label_rules rules = {.task = options->task, .positive = options->roles->positive};
+    const hbk_label_rules rules = {options->task, options->roles->positive, options->known,
+                                   options->known_count, options->one_class_allowed};
     HBK_TRY(hbk_ledger_settle(ledger, &rules, job->result, error));
 
     weigher work = {.ledger = ledger};

@@ -14,6 +14,11 @@ typedef struct hbk_outcome_options {
     double as_of;             /* `roles->as_of` in seconds; read only if that is given */
     const char *logged_score; /* the live model's score, which cuts strata at equal propensities */
     bool uncalibrated;        /* plain 1/p */
+
+    /* As in `hbk_label_rules`. */
+    const char *const *known;
+    size_t known_count;
+    bool one_class_allowed;
 } hbk_outcome_options;
 
 enum {
