@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    MOST_SAMPLED = 8192,    /* rows behind the quantiles */
     FINGERPRINT_SIZE = 512, /* or more, to hold one row in ROWS_PER_HASH */
     ROWS_PER_HASH = 512,
     MOST_INPUTS_HASHED = 24,
@@ -80,13 +79,28 @@ static hbk_status take_fingerprint(const hbk_featurizer *featurizer, const hbk_t
 
 /* Evenly spaced among the rows that have weight. */
 typedef struct sample {
-    uint32_t rows[MOST_SAMPLED], present[MOST_SAMPLED];
-    uint64_t keys[MOST_SAMPLED];
+    uint32_t rows[HBK_PROFILE_SAMPLE], present[HBK_PROFILE_SAMPLE];
+    uint64_t keys[HBK_PROFILE_SAMPLE];
     size_t count;
 } sample;
 
 static double weight_of(const double *weights, size_t row) {
     return weights ? weights[row] : 1;
+}
+
+static void find_ranks(const sample *drawn, size_t count, const double *weights, double total,
+                       hbk_input_profile *profile) {
+    double passed = 0;
+    for (size_t q = 0, i = 0; count && q < HBK_PROFILE_QUANTILES; q++) {
+        const uint64_t key = hbk_sort_key(profile->quantiles[q]);
+        const bool tied = q > 0 && profile->quantiles[q] == profile->quantiles[q - 1];
+        while (i < count && drawn->keys[i] < key)
+            passed += weight_of(weights, drawn->present[i++]);
+        profile->below[q] = tied ? profile->below[q - 1] : passed / total;
+        while (i < count && drawn->keys[i] == key)
+            passed += weight_of(weights, drawn->present[i++]);
+        profile->at_most[q] = passed / total;
+    }
 }
 
 static hbk_status find_quantiles(const hbk_column *column, const double *weights, sample *drawn,
@@ -109,6 +123,7 @@ static hbk_status find_quantiles(const hbk_column *column, const double *weights
             below += weight_of(weights, drawn->present[i++]);
         profile->quantiles[q] = hbk_sort_key_value(drawn->keys[i]);
     }
+    find_ranks(drawn, count, weights, present, profile);
     return HBK_OK;
 }
 
@@ -143,10 +158,17 @@ hbk_status hbk_profile_make(const hbk_featurizer *featurizer, const hbk_table *t
     HBK_TRY(HBK_NEW(arena, each, featurizer->input_count, error));
     HBK_TRY(HBK_NEW(arena, drawn, 1, error));
     *profile = (hbk_profile){.inputs = each};
-    for (size_t row = 0; row < table->rows; row++)
-        profile->rows += weight_of(weights, row) > 0;
+    double total = 0, squares = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        const double weight = weight_of(weights, row);
+        profile->rows += weight > 0;
+        total += weight;
+        squares += weight * weight;
+    }
+    profile->effective_rows = squares > 0 ? total * total / squares : 0;
     for (size_t row = 0, seen = 0; row < table->rows; row++)
-        if (weight_of(weights, row) > 0 && seen++ * MOST_SAMPLED >= drawn->count * profile->rows)
+        if (weight_of(weights, row) > 0 &&
+            seen++ * HBK_PROFILE_SAMPLE >= drawn->count * profile->rows)
             drawn->rows[drawn->count++] = (uint32_t)row;
 
     for (size_t i = 0; i < featurizer->input_count; i++) {
@@ -190,9 +212,13 @@ void hbk_overlap_add(hbk_overlap *overlap, const hbk_featurizer *featurizer,
     }
 }
 
+/* Up to a fifth of the training rows repeat one another, so as many new rows may too. */
+bool hbk_overlap_is_large(const hbk_overlap *overlap) {
+    return overlap->matched >= 3 && overlap->matched * 5 >= overlap->sampled * 2;
+}
+
 void hbk_overlap_report(const hbk_overlap *overlap, hbk_result *result) {
-    /* Up to a fifth of the training rows repeat one another, so as many new rows may too. */
-    if (overlap->matched < 3 || overlap->matched * 5 < overlap->sampled * 2)
+    if (!hbk_overlap_is_large(overlap))
         return;
     hbk_finding(result, "training_rows", HBK_WARNING, NULL,
                 "%s of these rows were in the model's training data, so their scores look better "

@@ -151,6 +151,23 @@ static void pass_profile(hbk_archive *archive, hbk_model *model) {
     }
 }
 
+static bool has_ranks(const hbk_model *model) {
+    return model->profile.inputs && model->profile.effective_rows > 0;
+}
+
+static void pass_ranks(hbk_archive *archive, hbk_model *model) {
+    /* `pass_profile` came first, and left a copy that may be changed. */
+    hbk_input_profile *each = (hbk_input_profile *)model->profile.inputs;
+    hbk_pass_number(archive, &model->profile.effective_rows);
+    for (size_t i = 0; each && i < model->featurizer.input_count; i++) {
+        const hbk_type type = model->featurizer.inputs[i].type;
+        for (size_t q = 0; type == HBK_NUMBER && q < HBK_PROFILE_QUANTILES; q++) {
+            hbk_pass_number(archive, &each[i].below[q]);
+            hbk_pass_number(archive, &each[i].at_most[q]);
+        }
+    }
+}
+
 static void pass_history(hbk_archive *archive, hbk_model *model) {
     hbk_featurizer *featurizer = &model->featurizer;
     hbk_pass_text(archive, &model->learner);
@@ -182,6 +199,7 @@ const hbk_section hbk_sections[] = {
     {"CALI", true, has_calibration, pass_calibration},
     {"CAST", true, has_forecast, pass_forecast},
     {"PROF", false, has_profile, pass_profile},
+    {"RANK", false, has_ranks, pass_ranks},
     {"HIST", false, NULL, pass_history},
     {""},
 };
