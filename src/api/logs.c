@@ -59,10 +59,15 @@ static size_t count_of(const hbk_argument *arguments) {
     return count;
 }
 
+static const hbk_argument *find_log(const hbk_argument *arguments, const char *name) {
+    const hbk_argument *found = find(arguments, name);
+    return found && found->text && hbk_names_logs(found->text) ? found : NULL;
+}
+
 hbk_status hbk_add_log_roles(hbk_call *call, const hbk_option *declared,
                              const hbk_argument **arguments, hbk_error *error) {
-    const hbk_argument *given = *arguments, *data = find(given, "data");
-    if (!data || !data->text || !hbk_names_logs(data->text))
+    const hbk_argument *given = *arguments, *data = find_log(given, "data");
+    if (!data && !(data = find_log(given, "reference")))
         return HBK_OK;
     hbk_log_table *table;
     HBK_TRY(open_table(call, data->text, false, &table, error));

@@ -21,8 +21,9 @@ HBK_MUST_USE hbk_status hbk_open_log(hbk_call *call, const char *path, hbk_log *
 HBK_MUST_USE hbk_status hbk_read_as_log(hbk_call *call, const char *pattern, bool with_features,
                                         hbk_read_options *options, hbk_error *error);
 
-/* If DATA is a log, puts before `*arguments` those of its roles that `declared` offers; so every
- * operation knows a log's columns, and what the caller gives still has the last word. */
+/* If DATA, or else REFERENCE, is a log, puts before `*arguments` those of its roles that `declared`
+ * offers; so every operation knows a log's columns, and what the caller gives still has the last
+ * word. */
 HBK_MUST_USE hbk_status hbk_add_log_roles(hbk_call *call, const hbk_option *declared,
                                           const hbk_argument **arguments, hbk_error *error);
 
