@@ -282,7 +282,7 @@ def test_a_decision_log_needs_no_options(drift, cli, tmp_path):
     assert alarms(result) == {"covariate_shift", "concept_drift"}
     assert result["outcomes"]["since"] == "2024-03-04"
     assert result["outcomes"]["label"]["before"] == pytest.approx(frame.y[:3000].mean(), abs=0.02)
-    against = drift(world(2).drop(columns="score"), desk.log, "--reference-label", "y")
+    against = drift(world(2, lift=-1.5).drop(columns="score"), desk.log, "--reference-label", "y")
     assert "concept_drift" in kinds(against) and "missing_column" not in kinds(against)
 
 
