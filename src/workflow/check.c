@@ -186,7 +186,8 @@ static hbk_status read_against(const hbk_job *job, const checking *self, hbk_tab
     HBK_TRY(hbk_source_read_all(source, wants, count + role_count, &tables[1], error));
     for (size_t c = 0; c < count; c++)
         tables[1].columns[c].name = tables[0].columns[c].name;
-    if (strcmp(tables[0].origin, tables[1].origin) == 0)
+    /* A table in memory is named after its option, which reads badly in a sentence. */
+    if (strcmp(tables[1].origin, "against") == 0 || strcmp(tables[0].origin, tables[1].origin) == 0)
         tables[1].origin = "the other table";
     return take_roles(&tables[1], wants + count, role_count, false, job->arena, other, error);
 }

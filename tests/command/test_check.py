@@ -262,9 +262,13 @@ def test_weights_remove_most_of_a_planted_bias(cli, save, tmp_path, against):
     assert weights.mean() == pytest.approx(1)
     assert reported["effective_rows"] == round(weights.sum() ** 2 / (weights**2).sum())
     assert weights.max() <= reported["limit"] * (1 + 1e-9)
-    again = cli.json("check", weighted, "--label", "y", "--ignore", "score", "--weight", "weight", *words)  # fmt: skip
+    again = cli.json(
+        "check", weighted, "--label", "y", "--ignore", "score", "--weight", "weight", *words
+    )
     assert not against or not again["against"]["biased"]
-    cli.run("train", weighted, "--label", "y", "--weight", "weight", "--fit-only", "--learner", "linear")  # fmt: skip
+    cli.run(
+        "train", weighted, "--label", "y", "--weight", "weight", "--fit-only", "--learner", "linear"
+    )
 
 
 @pytest.mark.parametrize("rows", [3, 500])
