@@ -40,7 +40,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/explain:
     post:
-      summary: The three largest reasons for each row's score
+      summary: The three largest reasons for each row's score, and any rule that it meets
       requestBody: { $ref: "#/components/requestBodies/Rows" }
       responses:
         "200":
@@ -178,8 +178,11 @@ components:
         score: { type: number }
         base: { type: number }
         others: { type: number }
+        rule: { type: string, description: "If the model keeps rules; empty unless the row is flagged" }
+        precision: { type: [number, "null"] }
+        coverage: { type: [number, "null"] }
       patternProperties:
-        "^(reason|value)_[1-3]$": { type: string }
+        "^(reason|value|sentence|words)_[1-3]$": { type: string }
         "^effect_[1-3]$": { type: number }
     Outcome:
       type: object

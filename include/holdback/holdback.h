@@ -5,6 +5,7 @@
 #ifndef HOLDBACK_HOLDBACK_H
 #define HOLDBACK_HOLDBACK_H
 
+#include <holdback/black_box.h>
 #include <holdback/blueprint.h>
 #include <holdback/bootstrap.h>
 #include <holdback/context.h>

@@ -11,6 +11,7 @@
 #ifndef HOLDBACK_OPERATION_H
 #define HOLDBACK_OPERATION_H
 
+#include <holdback/black_box.h>
 #include <holdback/context.h>
 #include <holdback/data.h>
 #include <holdback/model.h>
@@ -23,6 +24,7 @@ typedef struct hbk_argument {
     struct ArrowArrayStream *stream; /* in place of a table's path; read, but not released */
     const hbk_matrix *matrix;        /* in place of a table's path */
     const hbk_model *model;          /* in place of a model's path */
+    const hbk_black_box *black_box;  /* the same, for `explain` and `diagnose` */
 } hbk_argument;
 
 typedef struct hbk_outputs {

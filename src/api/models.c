@@ -1,6 +1,7 @@
 #include "api/models.h"
 
 #include "api/inputs.h"
+#include "explain/subject.h"
 #include "import/import.h"
 #include "model/file.h"
 
@@ -119,11 +120,19 @@ hbk_status hbk_open_model(hbk_call *call, const hbk_argument *argument, const hb
     if (*model)
         return HBK_OK;
     if (!argument->text)
-        return HBK_FAIL(error, HBK_BAD_USAGE, "'%s' must be a model, not a table", argument->name);
+        return HBK_FAIL(error, HBK_BAD_USAGE, "'%s' must be a model, not %s", argument->name,
+                        argument->black_box ? "a black box" : "a table");
     hbk_model *loaded;
     HBK_TRY(hbk_model_load(argument->text, &loaded, error));
     *model = loaded;
     return hbk_close_later(call, release_model, loaded, error);
+}
+
+hbk_status hbk_open_model_or_box(hbk_call *call, const hbk_argument *argument,
+                                 const hbk_model **model, hbk_error *error) {
+    return argument->black_box
+               ? hbk_black_box_outline(argument->black_box, call->job.arena, model, error)
+               : hbk_open_model(call, argument, model, error);
 }
 
 bool hbk_is_model(const hbk_argument *argument) {

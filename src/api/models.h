@@ -11,6 +11,10 @@
 HBK_MUST_USE hbk_status hbk_open_model(hbk_call *call, const hbk_argument *argument,
                                        const hbk_model **model, hbk_error *error);
 
+/* The same; or, for a black box, the outline that stands for it. */
+HBK_MUST_USE hbk_status hbk_open_model_or_box(hbk_call *call, const hbk_argument *argument,
+                                              const hbk_model **model, hbk_error *error);
+
 /* True if the argument is a model in memory, or a regular file that starts as a model does. */
 bool hbk_is_model(const hbk_argument *argument);
 

@@ -1,7 +1,6 @@
 #include "api/row_by_row.h"
 
 #include "api/inputs.h"
-#include "api/models.h"
 #include "api/outputs.h"
 
 const hbk_option hbk_row_options_declared[] = {
@@ -15,9 +14,9 @@ const hbk_option hbk_row_options_declared[] = {
 };
 
 hbk_status hbk_open_row_task(hbk_call *call, const hbk_row_options *options,
-                             const hbk_read_options *read, hbk_row_task *task, hbk_error *error) {
-    task->keep = options->keep;
-    HBK_TRY(hbk_open_model(call, &options->model, &task->model, error));
+                             const hbk_read_options *read, const hbk_model *model,
+                             hbk_row_task *task, hbk_error *error) {
+    *task = (hbk_row_task){model, .keep = options->keep};
     HBK_TRY(hbk_open_data(call, &options->data, read, &task->source, error));
     return hbk_open_rows(call, options->output, &task->sink, error);
 }

@@ -13,9 +13,9 @@ typedef struct hbk_row_options {
 
 extern const hbk_option hbk_row_options_declared[];
 
-/* Opens the model, the data and the output. */
+/* Opens the data and the output. */
 HBK_MUST_USE hbk_status hbk_open_row_task(hbk_call *call, const hbk_row_options *options,
-                                          const hbk_read_options *read, hbk_row_task *task,
-                                          hbk_error *error);
+                                          const hbk_read_options *read, const hbk_model *model,
+                                          hbk_row_task *task, hbk_error *error);
 
 #endif

@@ -154,7 +154,8 @@ void hbk_options_reset(const hbk_option *declared, void *values) {
 static hbk_status set_field(const hbk_option *option, void *field, const hbk_argument *argument,
                             hbk_arena *arena, hbk_error *error) {
     if (option->type == HBK_OPTION_INPUT) {
-        if (!argument->text && !argument->stream && !argument->matrix && !argument->model)
+        if (!argument->text && !argument->stream && !argument->matrix && !argument->model &&
+            !argument->black_box)
             return HBK_FAIL(error, HBK_BAD_USAGE, "has no value");
         *(hbk_argument *)field = *argument;
         return HBK_OK;

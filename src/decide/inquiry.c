@@ -59,47 +59,75 @@ static hbk_status tabulate(hbk_setup *setup, hbk_request *request, hbk_table *ta
     return HBK_OK;
 }
 
+/* Adds each row's cells, as members, to that row's own text. */
 typedef struct json_sink {
     hbk_sink sink;
-    hbk_buffer *out;
-    size_t rows;
+    hbk_buffer *next;
+    size_t first_column;
 } json_sink;
 
-static hbk_status write_objects(hbk_sink *sink, const hbk_table *batch, hbk_error *error) {
+static hbk_status write_members(hbk_sink *sink, const hbk_table *batch, hbk_error *error) {
     json_sink *json = (json_sink *)sink;
     for (size_t row = 0; row < batch->rows; row++) {
-        hbk_buffer_put(json->out, json->rows++ ? ",{" : "{");
-        for (size_t c = 0; c < batch->column_count; c++) {
+        hbk_buffer *out = json->next++;
+        for (size_t c = json->first_column; c < batch->column_count; c++) {
             const hbk_column *column = &batch->columns[c];
-            hbk_buffer_json_key(json->out, hbk_text_of(column->name));
+            hbk_buffer_json_key(out, hbk_text_of(column->name));
             if (column->type == HBK_NUMBER)
-                hbk_buffer_json_number(json->out, hbk_number_at(column, row));
+                hbk_buffer_json_number(out, hbk_number_at(column, row));
             else
-                hbk_buffer_json_text(json->out, hbk_text_at(column, row));
+                hbk_buffer_json_text(out, hbk_text_at(column, row));
         }
-        hbk_buffer_put(json->out, "}");
+        HBK_TRY(hbk_buffer_check(out, error));
     }
-    return hbk_buffer_check(json->out, error);
+    return HBK_OK;
 }
 
-hbk_status hbk_answer_explanations(hbk_decider *decider, hbk_request *request, hbk_error *error) {
-    hbk_job job = {.context = decider->context, .arena = &request->arena};
-    json_sink json = {{.write = write_objects}, &request->answer};
+static hbk_status explain_table(hbk_job job, const hbk_model *model, const hbk_table *table,
+                                hbk_method method, hbk_buffer *members, hbk_error *error) {
+    /* A rule's first column is the score, which the reasons have given. */
+    json_sink json = {{.write = write_members}, members, method == HBK_METHOD_RULE};
+    hbk_row_task task = {.model = model, .sink = &json.sink};
     hbk_explain_options options;
     hbk_options_reset(hbk_explain_options_declared, &options);
-    hbk_table table;
-    pthread_mutex_lock(&decider->explaining);
-    hbk_row_task task = {.model = decider->setup->live.model, .sink = &json.sink};
-    pthread_mutex_lock(&decider->judging);
-    hbk_status status = tabulate(decider->setup, request, &table, error);
-    pthread_mutex_unlock(&decider->judging);
-    HBK_TRY_OR_CLEANUP(status);
-    HBK_TRY_OR_CLEANUP(hbk_result_new(&job.result, error));
-    HBK_TRY_OR_CLEANUP(hbk_memory_source_open(&job, &table, &task.source, error));
-    status = hbk_explain_rows(&job, &task, &options, error);
+    options.method = (int)method;
+    hbk_status status;
+    HBK_TRY(hbk_result_new(&job.result, error));
+    HBK_TRY_OR_CLEANUP(hbk_memory_source_open(&job, table, &task.source, error));
+    status = hbk_explain_rows(&job, &task, &options, &(hbk_explain_extras){0}, error);
 cleanup:
     hbk_source_close(task.source);
     hbk_result_free(job.result);
-    pthread_mutex_unlock(&decider->explaining);
     return status;
+}
+
+static hbk_status explain_request(hbk_decider *decider, hbk_request *request, hbk_buffer *members,
+                                  hbk_error *error) {
+    const hbk_job job = {.context = decider->context, .arena = &request->arena};
+    const hbk_model *model = decider->setup->live.model;
+    hbk_table table;
+    pthread_mutex_lock(&decider->judging);
+    const hbk_status status = tabulate(decider->setup, request, &table, error);
+    pthread_mutex_unlock(&decider->judging);
+    HBK_TRY(status);
+    HBK_TRY(explain_table(job, model, &table, HBK_METHOD_SHAP, members, error));
+    return model->rules.rules ? explain_table(job, model, &table, HBK_METHOD_RULE, members, error)
+                              : HBK_OK;
+}
+
+hbk_status hbk_answer_explanations(hbk_decider *decider, hbk_request *request, hbk_error *error) {
+    hbk_buffer *members;
+    HBK_TRY(HBK_NEW(&request->arena, members, request->count, error));
+    pthread_mutex_lock(&decider->explaining);
+    const hbk_status status = explain_request(decider, request, members, error);
+    pthread_mutex_unlock(&decider->explaining);
+    for (size_t row = 0; row < request->count; row++) {
+        if (status == HBK_OK) {
+            hbk_buffer_put(&request->answer, row ? ",{" : "{");
+            hbk_buffer_add(&request->answer, (hbk_text){members[row].bytes, members[row].length});
+            hbk_buffer_put(&request->answer, "}");
+        }
+        hbk_buffer_free(&members[row]);
+    }
+    return status == HBK_OK ? hbk_buffer_check(&request->answer, error) : status;
 }

@@ -1,219 +1,245 @@
-#include "explain/explain.h"
-
-#include "base/sort.h"
-#include "explain/reasons.h"
-#include "report/cell.h"
+#include "explain/explainer.h"
+#include "explain/inquiry.h"
+#include "explain/wording.h"
 #include "score/columns.h"
 #include "score/score.h"
 #include "table/canonical.h"
 
-#include <math.h>
 #include <stdio.h>
 
-enum {
-    USUAL_TOP = 3,
-    MOST_SHOWN = 10 /* columns in the summary */
-};
+#define AT(member) offsetof(hbk_explain_options, member)
 
-const hbk_option hbk_explain_options_declared[] = {
-    {"method", HBK_OPTION_CHOICE, offsetof(hbk_explain_options, method), NULL,
-     "shap: Shapley values, which add up to the score; missing: what the score would lose if a "
-     "column were unknown",
-     .fallback = "shap", .choices = HBK_CHOICES("shap", "missing")},
-    {"top", HBK_OPTION_INTEGER, offsetof(hbk_explain_options, top), "K",
-     "write each row's K largest effects (default 3)", .least = 1, .most = HBK_MOST_FEATURES},
-    {"all", HBK_OPTION_FLAG, offsetof(hbk_explain_options, all), NULL,
-     "write every column's effect, then the base"},
-    {"raw", HBK_OPTION_FLAG, offsetof(hbk_explain_options, raw), NULL,
-     "explain the margin, such as log-odds, in place of the probability"},
-    {"class", HBK_OPTION_TEXT, offsetof(hbk_explain_options, class_name), "NAME",
-     "of many classes, explain this one in place of each row's likeliest"},
+static const char *const method_names[] = {"shap",   "missing",      "sweep",   "rule",
+                                           "change", "interactions", "sampled", NULL};
+
+static const hbk_option effects_declared[] = {
+    {"top", HBK_OPTION_INTEGER, AT(top), "K", "write each row's K largest effects (default 3)",
+     .least = 1, .most = HBK_MOST_FEATURES},
+    {"only", HBK_OPTION_CHOICE, AT(only), NULL,
+     "give as reasons only the effects that raise the score, or that lower it",
+     .choices = HBK_CHOICES("raising", "lowering")},
+    {"all", HBK_OPTION_FLAG, AT(all), NULL, "write every column's effect, then the base"},
+    {"orders", HBK_OPTION_INTEGER, AT(orders), "N",
+     "sampled: pairs of random orders for each background row (default 1)", .least = 1,
+     .most = 1000},
     {0},
 };
 
-typedef struct explain_run {
-    const hbk_job *job;
-    const hbk_model *model;
-    hbk_question question;
-    hbk_explainer *explainer;
-    size_t top; /* 0 for every input */
-    hbk_dictionary names, classes;
+static const hbk_option sweeps_declared[] = {
+    {"vary", HBK_OPTION_LIST, AT(vary), "A,B",
+     "the column to vary, or two to vary together (default: each in turn)"},
+    {"points", HBK_OPTION_INTEGER, AT(points), "N",
+     "the most values to try for a column (default 50, or 20 for two)", .least = 2, .most = 500},
+    {"each", HBK_OPTION_FLAG, AT(each), NULL, "write each row's own scores, not their average"},
+    {0},
+};
 
-    double *sizes;     /* for each input, the sum of the sizes of its effects */
-    char example[600]; /* the first row, in words */
-} explain_run;
+static const hbk_option decisions_declared[] = {
+    {"threshold", HBK_OPTION_NUMBER, AT(threshold), "T",
+     "a row is flagged where its score is at least T (default 0.5)"},
+    {"terms", HBK_OPTION_INTEGER, AT(terms), "N",
+     "the most conditions in a rule, or columns in a change (default 3)", .least = 1,
+     .most = HBK_MOST_CONDITIONS},
+    {"precision", HBK_OPTION_NUMBER, AT(precision), "P",
+     "the least share of a rule's rows that must be flagged (default 0.9)", .least = 0.01,
+     .most = 1},
+    {"fixed", HBK_OPTION_LIST, AT(fixed), "A,B", "columns that a change may not touch"},
+    {0},
+};
 
-/* `reasons` are as `hbk_top_reasons` makes them. */
-static void describe_first_row(explain_run *run, const hbk_explanation *explanation,
-                               const hbk_column *reasons) {
-    char *end = run->example + sizeof run->example, *at = run->example;
-    at += snprintf(at, (size_t)(end - at), "The first row scores %.20s, against a base of %.20s",
-                   hbk_readable(*explanation->scores).text, hbk_readable(*explanation->bases).text);
-    for (size_t i = 0; i < HBK_MIN(run->top, USUAL_TOP); i++, reasons += HBK_REASON_COLUMNS) {
-        const double effect = *reasons[2].numbers;
-        if (effect != 0)
-            at += snprintf(at, (size_t)(end - at), "%s %.*s = %.*s %s %.20s", i ? ";" : ":",
-                           HBK_QUOTE(hbk_text_at(&reasons[0], 0)),
-                           HBK_QUOTE(hbk_text_at(&reasons[1], 0)),
-                           effect > 0 ? "adds" : "takes off", hbk_readable(fabs(effect)).text);
-    }
-}
+static const hbk_option wording_declared[] = {
+    {"wording", HBK_OPTION_INPUT, AT(wording), "DATA",
+     "a table of the columns' display names, reason codes and sentences"},
+    {"hide", HBK_OPTION_LIST, AT(hide), "A,B", "columns that must never be shown"},
+    {"plain", HBK_OPTION_FLAG, AT(plain), NULL, "ignore the wording that is kept with the model"},
+    {"save", HBK_OPTION_TEXT, AT(save), "FILE",
+     "write a copy of the model that keeps the wording, and any rules found"},
+    {0},
+};
 
-static hbk_column class_column(const explain_run *run, const char *name,
-                               const hbk_explanation *explanation) {
-    return (hbk_column){name, HBK_CATEGORY, .codes = explanation->outputs, .levels = &run->classes};
-}
+const hbk_option hbk_explain_options_declared[] = {
+    {"method", HBK_OPTION_CHOICE, AT(method), NULL,
+     "shap: effects that add up to the score; missing: what it would lose if a column were "
+     "unknown; sweep: the score across a column's values; rule: a short rule that a flagged row "
+     "meets; change: the least that flips the decision; interactions: effects of pairs; sampled: "
+     "shap by scoring alone",
+     .fallback = "shap", .choices = method_names},
+    {"raw", HBK_OPTION_FLAG, AT(raw), NULL,
+     "explain the margin, such as log-odds, in place of the probability"},
+    {"class", HBK_OPTION_TEXT, AT(class_name), "NAME",
+     "of many classes, explain this one in place of each row's likeliest"},
+    {"background", HBK_OPTION_INPUT, AT(background), "DATA",
+     "typical rows: to compare with, to take values from, or to find rules on"},
+    {"sample", HBK_OPTION_INTEGER, AT(sample), "N",
+     "the most rows to compare with (default 100), to average a sweep over (2000) or to find rules "
+     "on (300000)",
+     .least = 1, .most = HBK_MOST_ROWS},
+    {"weight", HBK_OPTION_TEXT, AT(weight), "COL", "how many rows each of those stands for"},
+    {"Effects", .members = effects_declared},
+    {"Sweeps", .members = sweeps_declared},
+    {"Rules and changes", .members = decisions_declared},
+    {"Wording", .members = wording_declared},
+    {0},
+};
 
-static hbk_status lay_out_reasons(explain_run *run, const hbk_table *inputs,
-                                  const hbk_explanation *explanation, hbk_arena *arena,
-                                  hbk_table *answers, hbk_error *error) {
-    HBK_TRY(HBK_NEW(arena, answers->columns, 4 + run->top * HBK_REASON_COLUMNS, error));
-    hbk_column *column = answers->columns;
-    if (run->model->task == HBK_MULTICLASS)
-        *column++ = class_column(run, "class", explanation);
-    *column++ = (hbk_column){"score", HBK_NUMBER, .numbers = explanation->scores};
-    *column++ = (hbk_column){"base", HBK_NUMBER, .numbers = explanation->bases};
-    HBK_TRY(
-        hbk_top_reasons(inputs, &run->names, explanation->effects, run->top, arena, column, error));
-    if (inputs->rows && !run->example[0])
-        describe_first_row(run, explanation, column);
-    /* The sum of the other effects means something only where effects add up. */
-    answers->column_count = (size_t)(column - answers->columns) + run->top * HBK_REASON_COLUMNS +
-                            (run->question.method == HBK_EXPLAIN_SHAP);
+enum {
+    SWEEP = 1 << HBK_METHOD_SWEEP,
+    RULE = 1 << HBK_METHOD_RULE,
+    CHANGE = 1 << HBK_METHOD_CHANGE,
+    EFFECTS = ~(SWEEP | RULE | CHANGE),
+};
+
+/* An option that would do nothing is refused, since its user expects something of it. */
+static hbk_status check_options(const hbk_explain_options *options,
+                                const hbk_explain_extras *extras, hbk_error *error) {
+    const int drawing = SWEEP | RULE | (extras->background ? EFFECTS : 0);
+    const int sampling = 1 << HBK_METHOD_SAMPLED | (extras->box ? 1 << HBK_METHOD_SHAP : 0);
+    const struct {
+        const char *name;
+        bool given;
+        int methods;
+    } uses[] = {
+        {"top", options->top != HBK_UNSET, EFFECTS},
+        {"only", options->only != HBK_UNSET, EFFECTS},
+        {"all", options->all, EFFECTS},
+        {"orders", options->orders != HBK_UNSET, sampling},
+        {"raw", options->raw, EFFECTS | SWEEP},
+        {"sample", options->sample != HBK_UNSET, drawing},
+        {"weight", options->weight, drawing},
+        {"vary", options->vary.count, SWEEP},
+        {"points", options->points != HBK_UNSET, SWEEP},
+        {"each", options->each, SWEEP},
+        {"threshold", !isnan(options->threshold), RULE | CHANGE},
+        {"terms", options->terms != HBK_UNSET, RULE | CHANGE},
+        {"precision", !isnan(options->precision), RULE},
+        {"fixed", options->fixed.count && !options->save, CHANGE},
+    };
+    for (size_t i = 0; i < HBK_COUNT(uses); i++)
+        if (uses[i].given && !(uses[i].methods & 1 << options->method))
+            return HBK_FAIL(error, HBK_BAD_USAGE, "--%s does not apply to --method %s%s",
+                            uses[i].name, method_names[options->method],
+                            uses[i].methods == drawing && options->method != HBK_METHOD_CHANGE
+                                ? " without --background"
+                                : "");
+    if (options->all && (options->top != HBK_UNSET || options->only != HBK_UNSET))
+        return HBK_FAIL(error, HBK_BAD_USAGE, "give --all or --%s, not both",
+                        options->top != HBK_UNSET ? "top" : "only");
+    if (extras->box &&
+        (options->raw || options->save || options->method == HBK_METHOD_INTERACTIONS))
+        return HBK_FAIL(error, HBK_BAD_USAGE, "%s needs a model, not a black box",
+                        options->raw    ? "--raw"
+                        : options->save ? "--save"
+                                        : "--method interactions");
     return HBK_OK;
 }
 
-/* `name`, with as many underscores after it as set it apart from every input's. */
-static hbk_status unused_name(const explain_run *run, const char **name, hbk_arena *arena,
-                              hbk_error *error) {
-    while (hbk_dictionary_find(&run->names, hbk_text_of(*name)) >= 0)
-        if (!(*name = hbk_arena_format(arena, "%s_", *name)))
-            return HBK_OUT_OF_MEMORY(error);
-    return HBK_OK;
-}
-
-static hbk_status lay_out_all(const explain_run *run, const hbk_explanation *explanation,
-                              hbk_arena *arena, hbk_table *answers, hbk_error *error) {
-    const hbk_featurizer *featurizer = &run->model->featurizer;
-    HBK_TRY(HBK_NEW(arena, answers->columns, featurizer->input_count + 2, error));
-    hbk_column *column = answers->columns;
-    if (run->model->task == HBK_MULTICLASS) {
-        *column = class_column(run, "class", explanation);
-        HBK_TRY(unused_name(run, &column++->name, arena, error));
-    }
-    for (size_t i = 0; i < featurizer->input_count; i++)
-        *column++ = (hbk_column){featurizer->inputs[i].name, HBK_NUMBER,
-                                 .numbers = explanation->effects + i * answers->rows};
-    *column = (hbk_column){"base", HBK_NUMBER, .numbers = explanation->bases};
-    answers->column_count = (size_t)(column - answers->columns) + 1;
-    return unused_name(run, &column->name, arena, error);
-}
-
-static hbk_status explain_batch(void *shared, const hbk_table *inputs, hbk_arena *arena,
-                                hbk_table *answers, hbk_error *error) {
-    explain_run *run = shared;
-    hbk_explanation explanation;
-    HBK_TRY(hbk_explain(run->job->context, run->explainer, inputs, arena, &explanation, error));
-    for (size_t i = 0; i < run->names.count; i++) {
-        double sum = run->sizes[i];
-        for (size_t row = 0; row < inputs->rows; row++)
-            sum += fabs(explanation.effects[i * inputs->rows + row]);
-        run->sizes[i] = sum;
-    }
-    *answers = (hbk_table){.rows = inputs->rows};
-    return run->top ? lay_out_reasons(run, inputs, &explanation, arena, answers, error)
-                    : lay_out_all(run, &explanation, arena, answers, error);
-}
-
-static hbk_status choose_output(explain_run *run, const char *class_name, hbk_error *error) {
-    const bool multiclass = run->model->task == HBK_MULTICLASS;
-    run->question.output = multiclass ? HBK_LIKELIEST_CLASS : 0;
+static hbk_status choose_output(hbk_inquiry *inquiry, hbk_error *error) {
+    const hbk_model *model = inquiry->task->model;
+    const char *class_name = inquiry->options->class_name;
+    HBK_TRY(hbk_class_levels(model->classes, model->class_count, inquiry->job->arena,
+                             &inquiry->classes, error));
+    inquiry->output = model->task == HBK_MULTICLASS ? HBK_LIKELIEST_CLASS : 0;
     if (!class_name)
         return HBK_OK;
-    if (!multiclass)
+    if (model->task != HBK_MULTICLASS)
         return HBK_FAIL(error, HBK_BAD_USAGE, "--class needs a model of more than two classes");
     hbk_level_buffer buffer;
-    run->question.output =
-        hbk_dictionary_find(&run->classes, hbk_canonical(hbk_text_of(class_name), &buffer));
-    if (run->question.output < 0)
+    inquiry->output =
+        hbk_dictionary_find(&inquiry->classes, hbk_canonical(hbk_text_of(class_name), &buffer));
+    if (inquiry->output < 0)
         return HBK_FAIL(error, HBK_BAD_USAGE,
                         "--class: the model has no class '%s'; its first two are '%s' and '%s'",
-                        class_name, run->model->classes[0], run->model->classes[1]);
+                        class_name, model->classes[0], model->classes[1]);
     return HBK_OK;
 }
 
-/* It is a finding so that it reaches people whose rows go to the terminal. */
-static void put_guide(const explain_run *run, hbk_result *result) {
-    const hbk_model *model = run->model;
-    const char *unit = hbk_scale_unit(model, run->question.scale);
-    const bool by_shap = run->question.method == HBK_EXPLAIN_SHAP;
-    const int32_t named = model->task == HBK_BINARY ? 1 : run->question.output;
-    char subject[200];
+hbk_status hbk_inquiry_verdict(const hbk_inquiry *inquiry, hbk_verdict *verdict, hbk_error *error) {
+    const hbk_model *model = inquiry->task->model;
+    const double given = inquiry->options->threshold;
+    const double usual = model->rules.rules          ? model->rules.verdict.threshold
+                         : model->task == HBK_BINARY ? 0.5
+                                                     : NAN;
+    *verdict = (hbk_verdict){isnan(given) ? usual : given, (size_t)HBK_MAX(inquiry->output, 0)};
+    if (model->task == HBK_MULTICLASS && !isnan(given))
+        return HBK_FAIL(error, HBK_BAD_USAGE,
+                        "--threshold does not apply to many classes, of which the likeliest wins");
+    if (model->task == HBK_REGRESSION && isnan(verdict->threshold))
+        return HBK_FAIL(error, HBK_BAD_USAGE,
+                        "a regression makes no decision; say with --threshold what counts as high");
+    if (model->task == HBK_BINARY && (given < 0 || given > 1))
+        return HBK_FAIL(error, HBK_BAD_USAGE, "--threshold is a probability, from 0 to 1");
+    return HBK_OK;
+}
+
+hbk_cell hbk_inquiry_quantity(const hbk_inquiry *inquiry) {
+    const hbk_model *model = inquiry->task->model;
+    const char *unit = hbk_scale_unit(model, inquiry->subject.scale);
+    const int32_t named = model->task == HBK_BINARY ? 1 : inquiry->output;
+    hbk_cell words;
     if (model->task == HBK_REGRESSION)
-        snprintf(subject, sizeof subject, "the predicted %s", unit);
+        snprintf(words.text, sizeof words.text, "the predicted %s", unit);
     else if (named == HBK_LIKELIEST_CLASS)
-        snprintf(subject, sizeof subject, "the %s of each row's likeliest class", unit);
+        snprintf(words.text, sizeof words.text, "the %s of each row's likeliest class", unit);
     else
-        snprintf(subject, sizeof subject, "the %s of '%.100s'", unit, model->classes[named]);
-    hbk_finding(result, "scale", HBK_NOTE, NULL, "effects are changes in %s. %s.%s%s%s", subject,
-                by_shap ? "The base is the score with nothing known, and a row's effects add up "
-                          "to the rest"
-                        : "Each is the score, less what it would be with that column unknown",
-                run->example[0] ? " " : "", run->example, run->example[0] ? "." : "");
-    hbk_detail(hbk_put_text(&result->root, "method", by_shap ? "shap" : "missing"));
-    hbk_detail(hbk_put_text(&result->root, "scale", unit));
+        snprintf(words.text, sizeof words.text, "the %s of '%.100s'", unit, model->classes[named]);
+    return words;
 }
 
-static hbk_status put_summary(const explain_run *run, hbk_result *result, hbk_error *error) {
-    const double rows = hbk_result_number(result, "rows");
-    const size_t count = run->names.count;
-    uint32_t *order;
-    HBK_TRY(HBK_NEW(run->job->arena, order, count, error));
-    HBK_TRY(hbk_order_by(run->sizes, count, order, error));
-    hbk_summarise(result, "Explained %s row%s.", hbk_readable(rows).text, rows == 1 ? "" : "s");
-    hbk_value *table = hbk_caption(hbk_put_array(&result->root, "effects"),
-                                   "The columns that move the score most");
-    for (size_t rank = 0; rows && rank < count; rank++) {
-        const uint32_t input = order[count - 1 - rank];
-        hbk_value *entry = hbk_put_object(table, NULL);
-        hbk_put_text(entry, "column", run->model->featurizer.inputs[input].name);
-        hbk_caption(hbk_put_number(entry, "mean_size", run->sizes[input] / rows),
-                    "mean size of effect");
-        if (rank >= MOST_SHOWN)
-            hbk_detail(entry);
-    }
+hbk_status hbk_inquiry_read(hbk_inquiry *inquiry, hbk_error *error) {
+    const hbk_row_task *task = inquiry->task;
+    const bool weighted = inquiry->options->method == HBK_METHOD_SWEEP || !inquiry->background;
+    hbk_want *kept;
+    HBK_TRY(hbk_kept_wants(task, inquiry->job->arena, &kept, error));
+    const hbk_case_request request = {task->model, task->source,
+                                      weighted ? inquiry->options->weight : NULL, kept,
+                                      task->keep.count};
+    HBK_TRY(hbk_case_table_read(inquiry->job, request, &inquiry->data, error));
+    hbk_detail(hbk_put_count(&inquiry->job->result->root, "rows", inquiry->data.inputs.rows));
     return HBK_OK;
 }
 
-static hbk_status list_names(explain_run *run, hbk_error *error) {
-    const hbk_model *model = run->model;
-    hbk_arena *arena = run->job->arena;
-    for (size_t i = 0; i < model->featurizer.input_count; i++) {
-        const char *name = model->featurizer.inputs[i].name;
-        int32_t code;
-        HBK_TRY(hbk_dictionary_add(&run->names, arena, hbk_text_of(name), &code, error));
-        if (run->names.count == i)
-            return HBK_FAIL(error, HBK_BAD_DATA, "the model has two columns named '%s'", name);
+static hbk_status inquire(hbk_inquiry *inquiry, const hbk_explain_extras *extras,
+                          hbk_case_table *background, hbk_error *error) {
+    const hbk_explain_options *options = inquiry->options;
+    const hbk_job *job = inquiry->job;
+    const hbk_model *model = inquiry->task->model;
+    hbk_wording *wording = &inquiry->speaker.wording;
+    HBK_TRY(check_options(options, extras, error));
+    HBK_TRY(choose_output(inquiry, error));
+    HBK_TRY(hbk_subject_new(job, model, extras->box,
+                            options->raw ? HBK_SCALE_MARGIN : HBK_SCALE_SCORE, &inquiry->subject,
+                            error));
+    if (extras->wording)
+        HBK_TRY(hbk_wording_read(&model->featurizer, extras->wording, job->arena, wording, error));
+    HBK_TRY(hbk_wording_mark(&model->featurizer, options->hide, options->fixed, job->arena, wording,
+                             error));
+    if (extras->background) {
+        const char *weight = options->method == HBK_METHOD_SWEEP ? NULL : options->weight;
+        const hbk_case_request request = {model, extras->background, weight, .quiet = true};
+        HBK_TRY(hbk_case_table_read(job, request, background, error));
+        inquiry->background = background;
     }
-    return hbk_class_levels(model->classes, model->class_count, arena, &run->classes, error);
+    hbk_detail(hbk_put_text(&job->result->root, "method", method_names[options->method]));
+    hbk_detail(
+        hbk_put_text(&job->result->root, "scale", hbk_scale_unit(model, inquiry->subject.scale)));
+    return (options->method == HBK_METHOD_SWEEP    ? hbk_explain_by_sweep
+            : options->method == HBK_METHOD_RULE   ? hbk_explain_by_rule
+            : options->method == HBK_METHOD_CHANGE ? hbk_explain_by_change
+                                                   : hbk_explain_by_effects)(inquiry, error);
 }
 
 hbk_status hbk_explain_rows(const hbk_job *job, const hbk_row_task *task,
-                            const hbk_explain_options *options, hbk_error *error) {
-    if (options->all && options->top != HBK_UNSET)
-        return HBK_FAIL(error, HBK_BAD_USAGE, "give --all or --top, not both");
-    const size_t input_count = task->model->featurizer.input_count;
-    const size_t top = options->top == HBK_UNSET ? USUAL_TOP : (size_t)options->top;
-    explain_run run = {.job = job,
-                       .model = task->model,
-                       .question = {(hbk_explain_method)options->method,
-                                    options->raw ? HBK_SCALE_MARGIN : HBK_SCALE_SCORE},
-                       .top = options->all ? 0 : HBK_MIN(top, input_count)};
-    HBK_TRY(list_names(&run, error));
-    HBK_TRY(choose_output(&run, options->class_name, error));
-    HBK_TRY(HBK_NEW(job->arena, run.sizes, input_count, error));
-    HBK_TRY(hbk_explainer_new(run.model, run.question, job->arena, &run.explainer, error));
-    HBK_TRY(hbk_answer_rows(job, task, "explaining", explain_batch, &run, error));
-    put_guide(&run, job->result);
-    return put_summary(&run, job->result, error);
+                            const hbk_explain_options *options, hbk_explain_extras *extras,
+                            hbk_error *error) {
+    const hbk_model *model = task->model;
+    hbk_inquiry inquiry = {job, task, options, .rules = model->rules};
+    inquiry.speaker =
+        (hbk_speaker){&model->featurizer, options->plain ? (hbk_wording){0} : model->wording};
+    hbk_case_table background = {0};
+    const hbk_status status = inquire(&inquiry, extras, &background, error);
+    hbk_case_table_close(&inquiry.data);
+    hbk_case_table_close(&background);
+    extras->rules = inquiry.rules;
+    extras->words = inquiry.speaker.wording;
+    return status;
 }

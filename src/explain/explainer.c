@@ -1,19 +1,30 @@
 #include "explain/explainer.h"
 
 #include "explain/mix.h"
-#include "explain/shap.h"
+#include "explain/paths.h"
 #include "explain/unknown.h"
 #include "score/score.h"
 
 enum {
-    ROWS_OF_UNKNOWNS = 32 /* in a task */
+    PLAN_SLOT = 1,
+    ROWS_OF_UNKNOWNS = 32, /* in a task */
+    ROWS_OF_PATHS = 1024,
 };
+
+/* What depends only on the model, which keeps it. */
+typedef struct model_plan {
+    hbk_cached cached;
+    hbk_arena arena;
+    double *base_margins;
+    hbk_shap_plan shap;
+} model_plan;
 
 struct hbk_explainer {
     const hbk_model *model;
     hbk_question question;
     double *base_margins, *base_scores;
     hbk_shap_plan plan;
+    hbk_path_plan *paths; /* NULL without a background or pairs */
 };
 
 typedef struct worker_room {
@@ -40,17 +51,53 @@ static hbk_status respond_to(const hbk_model *model, const double *margins, size
     return HBK_OK;
 }
 
+static hbk_status make_plan(const hbk_model *model, hbk_arena *arena, model_plan **plan,
+                            hbk_error *error) {
+    HBK_TRY(HBK_NEW(arena, *plan, 1, error));
+    HBK_TRY(HBK_NEW(arena, (*plan)->base_margins, model->predictor.outputs, error));
+    hbk_base_margins(model, (*plan)->base_margins);
+    return hbk_shap_plan_new(model, arena, &(*plan)->shap, error);
+}
+
+static void release_plan(hbk_cached *cached) {
+    hbk_arena arena = ((model_plan *)cached)->arena;
+    hbk_arena_free(&arena);
+}
+
+/* A draft may still change, so its plan goes in `arena`. */
+static hbk_status plan_of(const hbk_model *model, hbk_arena *arena, model_plan **plan,
+                          hbk_error *error) {
+    if (!model->arena.newest)
+        return make_plan(model, arena, plan, error);
+    if ((*plan = (model_plan *)hbk_model_cached(model, PLAN_SLOT)))
+        return HBK_OK;
+    hbk_arena own = {0};
+    const hbk_status status = make_plan(model, &own, plan, error);
+    if (status != HBK_OK) {
+        hbk_arena_free(&own);
+        return status;
+    }
+    (*plan)->cached.release = release_plan;
+    (*plan)->arena = own;
+    *plan = (model_plan *)hbk_model_cache(model, PLAN_SLOT, &(*plan)->cached);
+    return HBK_OK;
+}
+
 hbk_status hbk_explainer_new(const hbk_model *model, hbk_question question, hbk_arena *arena,
                              hbk_explainer **explainer, hbk_error *error) {
     hbk_explainer *made;
+    model_plan *plan;
+    HBK_TRY(plan_of(model, arena, &plan, error));
     HBK_TRY(HBK_NEW(arena, made, 1, error));
-    *made = (hbk_explainer){model, question};
+    *made = (hbk_explainer){model, question, plan->base_margins, .plan = plan->shap};
     *explainer = made;
-    HBK_TRY(HBK_NEW(arena, made->base_margins, model->predictor.outputs, error));
-    hbk_base_margins(model, made->base_margins);
-    HBK_TRY(respond_to(model, made->base_margins, 1, arena, &made->base_scores, error));
-    return question.method == HBK_EXPLAIN_SHAP ? hbk_shap_plan_new(model, arena, &made->plan, error)
-                                               : HBK_OK;
+    if (question.background || question.pairs) {
+        HBK_TRY(HBK_NEW(arena, made->paths, 1, error));
+        HBK_TRY(hbk_path_plan_new(&made->plan, question.pairs, question.background, arena,
+                                  made->paths, error));
+        made->base_margins = made->paths->base_margins;
+    }
+    return respond_to(model, made->base_margins, 1, arena, &made->base_scores, error);
 }
 
 static void find_mix(const explaining *work, size_t row, double *mix) {
@@ -129,24 +176,51 @@ static hbk_status explain_by_unknowns(void *shared, size_t index, size_t worker,
     return HBK_OK;
 }
 
+static hbk_status explain_by_paths(void *shared, size_t index, size_t worker, hbk_error *error) {
+    (void)worker;
+    const explaining *work = shared;
+    const size_t start = index * work->task_rows,
+                 outputs = work->explainer->model->predictor.outputs;
+    const size_t count = HBK_MIN(work->task_rows, work->features.rows - start);
+    hbk_arena arena = {0};
+    double *mix;
+    HBK_TRY(HBK_NEW(&arena, mix, count * outputs, error));
+    for (size_t row = 0; row < count; row++)
+        find_mix(work, start + row, mix + row * outputs);
+    const hbk_path_rows rows = {&work->features, start, count, mix, work->explanation->effects};
+    const hbk_status status = hbk_credit_paths(work->explainer->paths, rows, &arena, error);
+    hbk_arena_free(&arena);
+    return status;
+}
+
+hbk_status hbk_explanation_start(hbk_scored scored, int32_t output, size_t count, hbk_arena *arena,
+                                 hbk_explanation *explanation, hbk_error *error) {
+    HBK_TRY(HBK_NEW_UNSET(arena, explanation->outputs, scored.rows, error));
+    HBK_TRY(HBK_NEW_UNSET(arena, explanation->scores, scored.rows, error));
+    HBK_TRY(HBK_NEW_UNSET(arena, explanation->bases, scored.rows, error));
+    for (size_t row = 0; row < scored.rows; row++) {
+        const int32_t chosen =
+            output == HBK_LIKELIEST_CLASS
+                ? hbk_likeliest_class(scored.scores + row * scored.outputs, scored.outputs)
+                : output;
+        explanation->outputs[row] = chosen;
+        explanation->scores[row] = scored.shown[row * scored.outputs + chosen];
+        explanation->bases[row] = scored.bases[chosen];
+    }
+    return HBK_NEW(arena, explanation->effects, scored.rows * count, error);
+}
+
 static hbk_status start_explanation(const explaining *work, hbk_arena *arena, hbk_error *error) {
     const hbk_explainer *explainer = work->explainer;
-    const size_t rows = work->features.rows, outputs = explainer->model->predictor.outputs;
-    const bool raw = explainer->question.scale == HBK_SCALE_MARGIN;
-    hbk_explanation *made = work->explanation;
-    HBK_TRY(HBK_NEW_UNSET(arena, made->outputs, rows, error));
-    HBK_TRY(HBK_NEW_UNSET(arena, made->scores, rows, error));
-    HBK_TRY(HBK_NEW_UNSET(arena, made->bases, rows, error));
-    for (size_t row = 0; row < rows; row++) {
-        const int32_t chosen = explainer->question.output == HBK_LIKELIEST_CLASS
-                                   ? hbk_likeliest_class(work->scores + row * outputs, outputs)
-                                   : explainer->question.output;
-        made->outputs[row] = chosen;
-        made->scores[row] = (raw ? work->margins : work->scores)[row * outputs + chosen];
-        made->bases[row] = (raw ? explainer->base_margins : explainer->base_scores)[chosen];
-    }
-    return HBK_NEW_UNSET(arena, made->effects, rows * explainer->model->featurizer.input_count,
-                         error);
+    const hbk_question *question = &explainer->question;
+    const size_t inputs = explainer->model->featurizer.input_count;
+    const bool raw = question->scale == HBK_SCALE_MARGIN;
+    const hbk_scored scored = {work->features.rows, explainer->model->predictor.outputs,
+                               raw ? work->margins : work->scores, work->scores,
+                               raw ? explainer->base_margins : explainer->base_scores};
+    return hbk_explanation_start(scored, question->output,
+                                 question->pairs ? hbk_pair_index(0, inputs) : inputs, arena,
+                                 work->explanation, error);
 }
 
 static hbk_status share_rows(hbk_context *context, explaining *work, hbk_arena *arena,
@@ -154,10 +228,13 @@ static hbk_status share_rows(hbk_context *context, explaining *work, hbk_arena *
     const hbk_explainer *explainer = work->explainer;
     const bool by_shap = explainer->question.method == HBK_EXPLAIN_SHAP;
     const size_t rows = work->features.rows, threads = hbk_threads(context);
-    work->task_rows = by_shap
-                          ? hbk_shap_block_rows(&explainer->plan, (rows + threads - 1) / threads)
-                          : ROWS_OF_UNKNOWNS;
+    const size_t share = HBK_MAX((rows + threads - 1) / threads, 1);
+    work->task_rows = explainer->paths ? HBK_MIN(share, ROWS_OF_PATHS)
+                      : by_shap        ? hbk_shap_block_rows(&explainer->plan, share)
+                                       : ROWS_OF_UNKNOWNS;
     const size_t tasks = (rows + work->task_rows - 1) / work->task_rows;
+    if (explainer->paths)
+        return hbk_parallel(context, "explaining", tasks, explain_by_paths, work, error);
     HBK_TRY(HBK_NEW(arena, work->rooms, threads, error));
     for (worker_room *room = work->rooms; room < work->rooms + (tasks > 1 ? threads : 1); room++) {
         HBK_TRY(HBK_NEW(arena, room->mix, explainer->model->predictor.outputs, error));

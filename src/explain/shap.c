@@ -23,8 +23,8 @@ static double legendre(size_t degree, double x, double *slope) {
     return value;
 }
 
-static hbk_status make_rule(size_t count, hbk_arena *arena, hbk_quadrature *rule,
-                            hbk_error *error) {
+hbk_status hbk_quadrature_new(size_t count, hbk_arena *arena, hbk_quadrature *rule,
+                              hbk_error *error) {
     const size_t padded = count + HBK_SHAP_ROW_STEP;
     double *points, *weights;
     HBK_TRY(HBK_NEW(arena, points, padded, error));
@@ -67,7 +67,7 @@ hbk_status hbk_shap_plan_new(const hbk_model *model, hbk_arena *arena, hbk_shap_
         const hbk_node *root = trees->nodes + trees->trees[tree].root;
         const size_t count = (most_players(model->featurizer.features, root, root, uses) + 1) / 2;
         if (!by_count[count].points)
-            HBK_TRY(make_rule(count, arena, &by_count[count], error));
+            HBK_TRY(hbk_quadrature_new(count, arena, &by_count[count], error));
         plan->rules[tree] = &by_count[count];
         plan->most_points = HBK_MAX(plan->most_points, count);
         plan->most_depth = HBK_MAX(plan->most_depth, trees->trees[tree].depth);

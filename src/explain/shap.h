@@ -31,6 +31,10 @@ typedef struct hbk_quadrature {
     const double *points, *weights; /* in (0, 1), and summing to 1 */
 } hbk_quadrature;
 
+/* Gauss-Legendre: exact for polynomials of a degree below twice `count`. */
+HBK_MUST_USE hbk_status hbk_quadrature_new(size_t count, hbk_arena *arena, hbk_quadrature *rule,
+                                           hbk_error *error);
+
 /* What depends only on the model. */
 typedef struct hbk_shap_plan {
     const hbk_model *model;

@@ -89,7 +89,7 @@ static void add_tree_changes(const hbk_model *model, size_t tree, const hbk_unkn
     }
 }
 
-/* The terms from the first product on. Products come last, after the powers that they multiply. */
+/* The terms from the first product on. */
 static void add_products(const hbk_linear_part *linear, const hbk_linear_part *simple,
                          const hbk_unknown_room *room, double sign, double *changes) {
     double *whole = room->sums, *without = room->sums + linear->outputs;
@@ -106,9 +106,7 @@ static void add_linear_changes(const hbk_model *model, const hbk_unknown_room *r
     const hbk_featurizer *featurizer = &model->featurizer;
     const hbk_linear_part *linear = &model->predictor.linear;
     const size_t outputs = linear->outputs;
-    hbk_linear_part simple = *linear;
-    while (simple.term_count && simple.terms[simple.term_count - 1].kind == HBK_TERM_PRODUCT)
-        simple.term_count--;
+    const hbk_linear_part simple = hbk_without_products(linear);
     memset(room->credits, 0, featurizer->feature_count * outputs * sizeof *room->credits);
     hbk_linear_credit(&simple, room->features, room->credits);
     for (size_t i = 0; i < featurizer->feature_count; i++)

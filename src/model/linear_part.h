@@ -50,6 +50,14 @@ static inline size_t hbk_term_slots(const hbk_term *term) {
     return term->kind == HBK_TERM_PRODUCT ? 1 : (size_t)term->size + 1;
 }
 
+/* Products come last, after the powers that they multiply. */
+static inline hbk_linear_part hbk_without_products(const hbk_linear_part *linear) {
+    hbk_linear_part simple = *linear;
+    while (simple.term_count && simple.terms[simple.term_count - 1].kind == HBK_TERM_PRODUCT)
+        simple.term_count--;
+    return simple;
+}
+
 /* Sets p[0] to p[degree]. */
 static inline void hbk_powers(const hbk_step *steps, size_t degree, double x, double *p) {
     p[0] = 1;

@@ -7,6 +7,7 @@
 #define HBK_MODEL_MODEL_H
 
 #include "feature/forecast.h"
+#include "model/annotations.h"
 #include "model/predictor.h"
 #include "model/profile.h"
 
@@ -57,6 +58,8 @@ struct hbk_model {
     const double *importance; /* a share for each feature, or NULL */
     const hbk_training_note *notes;
     size_t note_count;
+    hbk_rule_set rules;
+    hbk_wording wording;
 
     const char *origin; /* the file that it came from, for messages; else NULL */
     hbk_text file;      /* the bytes of its file, which its arrays point into; empty in a draft */

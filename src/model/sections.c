@@ -6,7 +6,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
                "model files are used where they lie");
 _Static_assert(sizeof(hbk_node) == 16 && sizeof(hbk_tree) == 16 && sizeof(hbk_term) == 20 &&
-                   sizeof(hbk_step) == 16 && sizeof(hbk_factor) == 8,
+                   sizeof(hbk_step) == 16 && sizeof(hbk_factor) == 8 && sizeof(hbk_rule) == 264,
                "model files hold these structs as they are");
 
 static void pass_task(hbk_archive *archive, hbk_model *model) {
@@ -191,6 +191,42 @@ static void pass_history(hbk_archive *archive, hbk_model *model) {
     }
 }
 
+static bool has_rules(const hbk_model *model) {
+    return model->rules.rules;
+}
+
+static void pass_rules(hbk_archive *archive, hbk_model *model) {
+    hbk_rule_set *set = &model->rules;
+    hbk_pass_number(archive, &set->verdict.threshold);
+    HBK_PASS(archive, set->verdict.output, HBK_MAX(model->predictor.outputs, 1) - 1);
+    HBK_PASS(archive, set->count, HBK_MOST_RULES);
+    HBK_PASS_ARRAY(archive, set->rules, set->count);
+}
+
+static bool has_wording(const hbk_model *model) {
+    return model->wording.columns;
+}
+
+static void pass_wording(hbk_archive *archive, hbk_model *model) {
+    hbk_wording *wording = &model->wording;
+    const size_t inputs = model->featurizer.input_count;
+    hbk_column_words *columns = HBK_PASS_EACH(archive, wording->columns, inputs);
+    for (size_t i = 0; columns && i < inputs; i++) {
+        hbk_pass_optional_text(archive, &columns[i].name);
+        hbk_pass_optional_text(archive, &columns[i].code);
+        hbk_pass_optional_text(archive, &columns[i].sentence);
+        HBK_PASS(archive, columns[i].hidden, 1);
+        HBK_PASS(archive, columns[i].fixed, 1);
+    }
+    HBK_PASS(archive, wording->phrase_count, UINT32_MAX);
+    hbk_value_words *phrases = HBK_PASS_EACH(archive, wording->phrases, wording->phrase_count);
+    for (size_t i = 0; phrases && i < wording->phrase_count; i++) {
+        HBK_PASS(archive, phrases[i].input, inputs);
+        hbk_pass_text(archive, &phrases[i].value);
+        hbk_pass_text(archive, &phrases[i].sentence);
+    }
+}
+
 const hbk_section hbk_sections[] = {
     {"TASK", true, NULL, pass_task},
     {"FEAT", true, NULL, pass_featurizer},
@@ -201,5 +237,7 @@ const hbk_section hbk_sections[] = {
     {"PROF", false, has_profile, pass_profile},
     {"RANK", false, has_ranks, pass_ranks},
     {"HIST", false, NULL, pass_history},
+    {"RULE", false, has_rules, pass_rules},
+    {"WORD", false, has_wording, pass_wording},
     {""},
 };

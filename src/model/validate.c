@@ -209,5 +209,8 @@ hbk_status hbk_model_validate(const hbk_model *model, hbk_error *error) {
     HBK_TRY(check_task(model, error));
     HBK_TRY(check_featurizer(&model->featurizer, error));
     HBK_TRY(check_trees(model, error));
+    for (size_t i = 0; i < model->rules.count; i++)
+        CHECK(hbk_rule_is_sound(&model->featurizer, &model->rules.rules[i]),
+              "rule %zu is impossible", i + 1);
     return check_linear(model, error);
 }

@@ -1,3 +1,4 @@
+#include "api/models.h"
 #include "api/row_by_row.h"
 #include "report/cell.h"
 #include "score/columns.h"
@@ -70,8 +71,9 @@ static void summarise(const prediction *work, hbk_result *result) {
 static hbk_status run(hbk_call *call, const void *values, hbk_error *error) {
     const predict_options *options = values;
     hbk_row_task task;
-    HBK_TRY(hbk_open_row_task(call, &options->rows, &options->read, &task, error));
-    const hbk_model *model = task.model;
+    const hbk_model *model;
+    HBK_TRY(hbk_open_model(call, &options->rows.model, &model, error));
+    HBK_TRY(hbk_open_row_task(call, &options->rows, &options->read, model, &task, error));
     if (!isnan(options->threshold) && model->task != HBK_BINARY)
         return HBK_FAIL(error, HBK_BAD_USAGE, "--threshold needs a model of two classes");
     hbk_dictionary classes;
@@ -81,7 +83,8 @@ static hbk_status run(hbk_call *call, const void *values, hbk_error *error) {
         model,
         options->raw,
         {model->task, &classes, isnan(options->threshold) ? 0.5 : options->threshold}};
-    HBK_TRY(hbk_answer_rows(&call->job, &task, "scoring", predict_batch, &work, error));
+    HBK_TRY(hbk_answer_rows(&call->job, &task, (hbk_row_answers){"scoring", predict_batch, &work},
+                            error));
     summarise(&work, call->job.result);
     return HBK_OK;
 }
