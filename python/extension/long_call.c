@@ -64,7 +64,7 @@ bool end_long_call(long_call *call, hbk_status status) {
         hbk_context_free(take_idle(0));
     idle[idle_count].context = call->context;
     idle[idle_count++].threads = call->threads;
-    if (status != HBK_OK && !call->raised)
+    if (status != HBK_OK && !PyErr_Occurred()) /* by a signal's handler, or a black box */
         raise_failure(status, &call->error);
     return status == HBK_OK && !call->raised;
 }

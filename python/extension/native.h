@@ -65,7 +65,11 @@ PyObject *finish_loading(long_call *call, hbk_status status, hbk_model *model);
 /* From a tuple of (two-dimensional array, names or None), each standing beside the one before. */
 const hbk_matrix *hold_matrix(holdings *held, PyObject *blocks);
 
-/* From a tuple of (name, value): bytes, a model, a stream in a capsule, or blocks of a matrix. */
+/* From a list of a function, a tuple of (name, levels or None), and the classes. */
+const hbk_black_box *hold_black_box(holdings *held, PyObject *parts);
+
+/* From a tuple of (name, value): bytes, a model, a stream in a capsule, blocks of a matrix, or the
+ * parts of a black box. */
 const hbk_argument *hold_arguments(holdings *held, PyObject *pairs);
 
 /* Takes `result`, and gives its JSON, its text and its findings' text. */

@@ -65,6 +65,8 @@ static bool fill_argument(holdings *held, PyObject *pair, hbk_argument *argument
         return PyArg_Parse(value, "y", &argument->text);
     if (PyTuple_Check(value))
         return (argument->matrix = hold_matrix(held, value));
+    if (PyList_Check(value))
+        return (argument->black_box = hold_black_box(held, value));
     if (PyObject_TypeCheck(value, (PyTypeObject *)model_type))
         return (argument->model = ((model_object *)value)->model);
     argument->stream = PyCapsule_GetPointer(value, STREAM_CAPSULE);

@@ -5,6 +5,7 @@ Each command of `holdback` is a function here, and each of its options a keyword
 """
 
 from holdback import _native, _operations
+from holdback._black_box import BlackBox
 from holdback._bootstrap import bootstrap
 from holdback._decider import Decider
 from holdback._model import Model
@@ -15,6 +16,7 @@ from holdback._table import Table
 
 __version__ = _native.version
 __all__ = [
+    "BlackBox",
     "DataError",
     "Decider",
     "FileError",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from holdback import _native
 from holdback._arguments import Data, FilePath
+from holdback._black_box import BlackBox
 from holdback._cells import is_pandas, plain_cell
 from holdback._data import is_float_matrix, matrix_in
 from holdback._foreign import convert
@@ -127,4 +128,4 @@ class Estimator(Protocol):
     def predict(self, *arguments: Any, **keywords: Any) -> Any: ...
 
 
-ModelLike: TypeAlias = Model | Result | Estimator | FilePath
+ModelLike: TypeAlias = Model | Result | Estimator | BlackBox | FilePath

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from holdback._model import Model
 
 # What `to_pandas` gives where a result has no rows and no key is named.
-MAIN_TABLES = ("metrics", "test.metrics", "estimates", "columns", "coefficients")
+MAIN_TABLES = ("metrics", "test.metrics", "estimates", "columns", "coefficients", "importance")
 
 
 class HoldbackWarning(UserWarning):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from holdback import _native
 from holdback._arguments import is_values, texts
 from holdback._arrow import Array
+from holdback._black_box import BlackBox
 from holdback._data import prepare
 from holdback._foreign import convert, is_estimator
 from holdback._render import in_notebook
@@ -73,6 +74,9 @@ def arguments_for(
                 yield option.name, f"[{name}]".encode()
             elif option.type != "input":
                 yield from ((option.name, text) for text in texts(option.type, value))
+            elif isinstance(value, BlackBox):
+                names = names or value.names
+                yield option.name, value._parts(values.values())
             elif (model := _model_in(value)) is not None:
                 names = names or model.names
                 yield option.name, model
@@ -88,11 +92,18 @@ def arguments_for(
             )
 
 
+def _with_background(values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A black box's typical rows are its background, though rules are found on the data."""
+    box = values.get("model")
+    lacks = values.get("background", "") is None and values.get("method") != "rule"
+    return {**values, "background": box.like} if isinstance(box, BlackBox) and lacks else values
+
+
 def call(name: str, values: Mapping[str, Any], names: tuple[str, ...] = ()) -> Result:
     """`names` are for the columns of an array, in place of a model's."""
     operation = OPERATIONS[name]
     wants_rows = operation.product != "model" and values.get("output") is None
-    arguments = tuple(arguments_for(operation, values, names))
+    arguments = tuple(arguments_for(operation, _with_background(values), names))
     renderings, batches, model = _native.run(name, arguments, wants_rows, in_notebook())
     rows = None if batches is None else Table(Array(*batch) for batch in batches)
     return Result(name, renderings, rows, model, rows_are_answer=operation.product == "rows")
