@@ -21,6 +21,7 @@ LEARN = (
 )
 SCORED = "--label", "fraud", "--score", "score"
 BUDGET = "--amount", "amount", "--time", "time", "--budget-share", 0.2
+EXPLAIN = "explain", "MODEL", "DATA", "-o", "rows.csv"
 MONEY = "--amount", "amount", "--margin", 0.1
 
 
@@ -77,6 +78,12 @@ COMMANDS = {
     ),
     "numbers": (["cv", "DATA", "--label", "amount", "--learner", "linear"], 3),
     "plan": (["plan", "DATA", "--score", "score", "--threshold", 0.3, *BUDGET], 3),
+    "check": (["check", "DATA", "--label", "fraud"], 1),
+    "drift": (["drift", "MODEL", "DATA", "--label", "fraud", "--time", "time"], 2),
+    "explain": ([*EXPLAIN], 2),
+    "sweep": ([*EXPLAIN, "--method", "sweep"], 3),
+    "pair": ([*EXPLAIN, "--method", "sweep", "--vary", ",".join(HOSTILE[:2])], 1),
+    "rule": ([*EXPLAIN, "--method", "rule"], 1),
     "inspect": (["inspect", "DATA"], 0),
 }
 
@@ -215,6 +222,14 @@ def test_a_failed_run_leaves_the_old_page(cli, tmp_path):
     page.write_text("old")
     assert "absent" in cli.error("cv", CHURN, "--label", "absent", "--report", page)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(page.name, "old")]
+
+
+def test_a_gate_that_fails_still_writes_its_page(cli, charges, tmp_path):
+    page = tmp_path / "report.html"
+    pd.read_csv(charges).eval("copy = fraud").to_csv(tmp_path / "leaky.csv", index=False)
+    gate = "--label", "fraud", "--fail-on", "warning"
+    cli.run("check", tmp_path / "leaky.csv", *gate, "--report", page, status=3)
+    assert "<li class='serious'>" in page.read_text()
 
 
 def test_a_page_never_replaces_data_or_another_output(cli, tmp_path):
