@@ -80,10 +80,11 @@ COMMANDS = {
     "plan": (["plan", "DATA", "--score", "score", "--threshold", 0.3, *BUDGET], 3),
     "check": (["check", "DATA", "--label", "fraud"], 1),
     "drift": (["drift", "MODEL", "DATA", "--label", "fraud", "--time", "time"], 2),
-    "explain": ([*EXPLAIN], 2),
+    "explain": (EXPLAIN, 2),
     "sweep": ([*EXPLAIN, "--method", "sweep"], 3),
     "pair": ([*EXPLAIN, "--method", "sweep", "--vary", ",".join(HOSTILE[:2])], 1),
     "rule": ([*EXPLAIN, "--method", "rule"], 1),
+    "diagnose": (["diagnose", "MODEL", "DATA", "--label", "fraud"], 2),
     "inspect": (["inspect", "DATA"], 0),
 }
 
@@ -183,6 +184,16 @@ def test_a_report_brings_its_curves_and_changes_no_figure(cli, charges, tmp_path
     assert cli.run(*words, charges, "--report", page).stdout == cli.run(*words, charges).stdout
     titles = re.findall("<figcaption>(.*?)<", page.read_text())
     assert {"ROC", "Precision and recall", "Gain", "Lift", "Calibration"} <= set(titles)
+
+
+def test_a_waterfall_runs_from_the_base_to_the_score(report, browser, cli, charges, model):
+    report("explain", model, charges, "-o", "rows.csv")
+    score = float(cli.rows("predict", model, charges)[0]["score"])
+    start, *steps, total = browser.evaluate(
+        "[...document.querySelector('figure svg').children].map(row => row.lastChild.textContent)"
+    )
+    assert float(total) == pytest.approx(score, rel=1e-3)
+    assert float(start) + sum(map(float, steps)) == pytest.approx(score, abs=2e-3)
 
 
 def test_pooled_curves_are_those_of_the_out_of_fold_scores(cli, charges, tmp_path):

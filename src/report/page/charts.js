@@ -104,7 +104,7 @@ function lines(holder, chart, width) {
   addReadout(holder, svg, chart, xs, top, bottom);
 }
 
-// Rows of bars, named on the left; or above, where the page is narrow. A row has a name and bars,
+// Rows of bars, named on the left; or above, where the names are long. A row has a name and bars,
 // each of which has `from`, `to`, a text, a series and perhaps bounds.
 function drawRows(holder, rows, width) {
   const bars = rows.flatMap((row) => row.bars);
@@ -112,8 +112,8 @@ function drawRows(holder, rows, width) {
   const least = Math.min(...ends),
     span = Math.max(...ends) - least || 1;
   const nameWidth = widest(rows.map((row) => row.name)),
-    stacked = width < 420 && nameWidth > 110;
-  const left = stacked ? 0 : Math.min(nameWidth, width * 0.42) + 10;
+    stacked = nameWidth > width * 0.45;
+  const left = stacked ? 0 : nameWidth + 10;
   const right = width - widest(bars.map((bar) => bar.text)) - 12;
   const x = (value) => left + ((value - least) / span) * (right - left);
   const above = stacked ? 17 : 0,
@@ -124,8 +124,7 @@ function drawRows(holder, rows, width) {
       top = row * rowHeight;
     add(group, "title", {}, [name, ...bars.map((bar) => bar.full ?? bar.text)].join("\n"));
     if (stacked) label(group, 0, top + 8, shortened(name, width), "start", "strong");
-    else
-      label(group, left - 10, top + rowHeight / 2 - 3, shortened(name, left - 9), "end", "strong");
+    else label(group, left - 10, top + rowHeight / 2 - 3, name, "end", "strong");
     bars.forEach(({ from, to, text, series, bounds }, i) => {
       const y = top + above + 17 * i,
         [start, end] = [x(from), x(to)].sort((a, b) => a - b);
@@ -214,6 +213,7 @@ function heatMap(holder, chart, width) {
   const bottom = top + down * rows.length,
     length = across * columns.length;
   const svg = canvasIn(holder, width, bottom + 40);
+  const labelled = down >= 15 && widest(numbers.map((value) => readable(value, 3))) < across - 4;
   values.forEach((value, i) => {
     if (value === null) return;
     const x = left + across * columns.indexOf(places[0][i]),
@@ -228,7 +228,7 @@ function heatMap(holder, chart, width) {
       [chart.x, ...chart.y].map((s) => `${s.name}: ${described(s.points[i])}`).join("\n"),
     );
     add(cell, "rect", { x, y, width: across * 0.98, height: down * 0.96, opacity, class: "solid" });
-    if (value && down >= 15 && widthOf(text) < across - 4)
+    if (value && labelled)
       label(
         cell,
         x + across / 2,

@@ -98,7 +98,7 @@ static void write_part(page *to, const hbk_value *part, const hbk_value *parent,
         return;
     }
     fputs(depth ? "" : "<section>", to->out);
-    if (depth == 0 || needs_heading(part, parent))
+    if (depth == 0 ? part->caption || !part->detail : needs_heading(part, parent))
         hbk_markup_element(depth ? "h3" : "h2", hbk_title_of(part).text, to->out);
     write_body(to, part, depth);
     fputs(depth ? "" : "</section>\n", to->out);
