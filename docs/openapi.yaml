@@ -137,7 +137,8 @@ components:
       description: >
         400 a bad row; 401 no token or a wrong one; 403 a web page's request to a server without a
         token; 404 no such path, or the server was started without the model or the log that it
-        needs; 405 another method; 409 an id that was decided on other content; 413 too large;
+        needs; 405 another method; 409 an id that was decided on other content, or more columns
+        than a log may have; 413 too large;
         500 a reload failed; 503 the log cannot be written, and nothing was decided.
       content:
         application/json:

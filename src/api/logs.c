@@ -52,6 +52,15 @@ static bool offers(const hbk_option *declared, const char *name) {
     return false;
 }
 
+/* A model replaces the logged score. A campaign's label is known of every row, and a log's is not.
+ */
+static bool applies(const hbk_argument *role, const hbk_operation_info *operation,
+                    const hbk_argument *given) {
+    if (strcmp(role->name, "score") == 0)
+        return !find(given, "model");
+    return strcmp(role->name, "label") != 0 || strcmp(operation->name, "campaign") != 0;
+}
+
 static size_t count_of(const hbk_argument *arguments) {
     size_t count = 0;
     while (arguments[count].name)
@@ -76,8 +85,7 @@ hbk_status hbk_add_log_roles(hbk_call *call, const hbk_option *declared,
     HBK_TRY(HBK_NEW(call->job.arena, all, count_of(roles) + count_of(given) + 1, error));
     *arguments = all;
     for (; roles->name; roles++) {
-        const bool replaced = strcmp(roles->name, "score") == 0 && find(given, "model");
-        if (!replaced && offers(declared, roles->name))
+        if (applies(roles, call->operation, given) && offers(declared, roles->name))
             *all++ = *roles;
     }
     memcpy(all, given, count_of(given) * sizeof *all);

@@ -182,6 +182,11 @@ hbk_status hbk_log_checkpoint(hbk_log *log, hbk_error *error) {
     return check(log, checkpoint(log, SQLITE_CHECKPOINT_PASSIVE), error);
 }
 
+hbk_status hbk_log_rewrite(hbk_log *log, hbk_error *error) {
+    let_go(log);
+    return execute(log, "VACUUM", error);
+}
+
 /* In short tries: each shuts writers out while it waits for readers, and fails at once if a server
  * is making a checkpoint of its own. */
 hbk_status hbk_log_empty_journal(hbk_log *log, hbk_error *error) {

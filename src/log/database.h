@@ -89,6 +89,9 @@ HBK_MUST_USE hbk_status hbk_log_checkpoint(hbk_log *log, hbk_error *error);
 /* The same, but waits a few seconds for them, and leaves the write-ahead file empty. */
 HBK_MUST_USE hbk_status hbk_log_empty_journal(hbk_log *log, hbk_error *error);
 
+/* Builds every page afresh from the rows that are left. Other writers wait until it is done. */
+HBK_MUST_USE hbk_status hbk_log_rewrite(hbk_log *log, hbk_error *error);
+
 /* What the log remembers, such as its columns' roles. NULL means that there is no such setting. */
 HBK_MUST_USE hbk_status hbk_log_setting(hbk_log *log, const char *name, hbk_arena *arena,
                                         const char **value, hbk_error *error);

@@ -137,6 +137,9 @@ static hbk_status erase(const hbk_job *job, hbk_log *log, search *hunt, hbk_erro
         HBK_TRY(hbk_log_begin(log, error));
         HBK_TRY(hbk_log_end(log, delete_leftovers(log, hunt->erasure->before, error), error));
     }
+    if (hunt->erasure->rewrite)
+        HBK_TRY(hbk_error_within(error, hbk_log_rewrite(log, error),
+                                 "the rows are erased, but the file was not rewritten"));
     if (hbk_log_empty_journal(log, error) != HBK_OK)
         return HBK_FAIL(error, HBK_IO_FAILED,
                         "%s: the rows are erased, but a reader keeps their bytes in the "

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -209,6 +210,7 @@ def test_evaluate_and_train_know_the_columns_and_the_late_label_settings(desk):
     desk.cli.run("train", desk.log, "--learner", "forest", "--set", "trees=10", "-o", model)
     assert {c["name"] for c in desk.cli.json("inspect", model)["inputs"]} == {"signal", "noise"}
     assert desk.cli.json("evaluate", desk.log, "--model", model)["metrics"]["auc"]["low"] > 0.7
+    assert desk.cli.rows("campaign", model, desk.log, "--cost", 1, "--value", 50, "--accept", 0.5)
 
 
 def test_several_logs_read_as_one(desk):
@@ -235,6 +237,31 @@ def test_erasing_a_customer_leaves_no_bytes(desk, hiding):
     assert desk.cli.json("erase", desk.log, "--match", "who=leaver")["erased"] == 21
     assert len(desk.exported()) == 1979
     assert b"private words" not in desk.stored_bytes() and b"gone" not in desk.stored_bytes()
+
+
+def test_erasing_leaves_no_copy_of_a_row_that_had_moved(desk):
+    random = np.random.default_rng(0)
+    rows = [
+        {"id": random.bytes(8).hex(), "score": 0, "who": f"user{random.integers(6)}"}
+        | {"note": "x" * random.integers(200)}
+        for _ in range(20000)
+    ]
+    desk.decide(rows)
+    for who in "user0", "user1", "user2", "user3":
+        desk.cli.run("erase", desk.log, "--match", f"who={who}")
+    stored = desk.stored_bytes()
+    ids = {found.decode() for found in re.findall(rb"(?=([0-9a-f]{16}))", stored)}
+    assert {row["who"] for row in rows if row["id"] in ids} == {"user4", "user5"}
+    assert not re.search(rb"user[0-3]", stored)
+
+
+def test_a_large_log_in_use_is_rewritten_only_on_request(desk):
+    desk.decide(plain("a", "b"))
+    words = ["erase", desk.log, "--match", "id=a"]
+    with closing(sqlite3.connect(desk.log, isolation_level=None)) as server:
+        server.execute("INSERT INTO versions VALUES ('filler', zeroblob(33 << 20))")
+        assert "--rewrite" in desk.cli.error(*words, status=2)
+        assert desk.cli.json(*words, "--rewrite", "no")["erased"] == 1
 
 
 def test_erasing_old_rows(desk):
