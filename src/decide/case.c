@@ -190,7 +190,8 @@ static bool read_value(const hbk_slot *slot, hbk_text level, double *value) {
     const char *end = level.bytes + level.length;
     if (hbk_scan_number(level.bytes, end, value) == end)
         return fabs(*value) < 0x1p53;
-    return *level.bytes >= '0' && *level.bytes <= '9' && hbk_parse_time(level, NULL, value);
+    return level.length >= sizeof "2024-01-31" - 1 && level.bytes[4] == '-' &&
+           hbk_parse_time(level, NULL, value);
 }
 
 static uint64_t hash_field(const hbk_slot *slot, hbk_text name, hbk_text level) {
