@@ -11,6 +11,7 @@ typedef struct hbk_call {
     hbk_job job;
     hbk_outputs *outputs;
     const hbk_operation_info *operation;
+    const hbk_argument *arguments; /* as the caller gave them */
 
     /* The members below are for api/inputs.h and api/outputs.h alone. */
     struct hbk_opened *opened;

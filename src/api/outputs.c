@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct hbk_written {
     hbk_file file;
@@ -33,7 +34,33 @@ static hbk_status spare_log(const char *path, hbk_error *error) {
     return HBK_OK;
 }
 
+static bool names_an_input(const hbk_operation_info *operation, const hbk_argument *argument) {
+    hbk_option_info option;
+    for (size_t i = 0; hbk_operation_option(operation, i, &option); i++)
+        if (strcmp(option.name, argument->name) == 0)
+            return option.type == HBK_OPTION_INPUT || strcmp(option.name, "policy") == 0;
+    return false;
+}
+
+/* By any name or link. */
+static hbk_status spare_inputs(const hbk_call *call, const char *path, hbk_error *error) {
+    struct stat output, input;
+    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return HBK_OK;
+    for (const hbk_argument *given = call->arguments; given->name; given++) {
+        if (!given->text || !names_an_input(call->operation, given))
+            continue;
+        const int failed = strcmp(given->text, "-") ? stat(given->text, &input) : fstat(0, &input);
+        if (!failed && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return HBK_FAIL(error, HBK_BAD_USAGE,
+                            "%s is an input, and writing to it would lose it; name another file",
+                            path);
+    }
+    return HBK_OK;
+}
+
 hbk_status hbk_open_output(hbk_call *call, const char *path, hbk_file **file, hbk_error *error) {
+    HBK_TRY(spare_inputs(call, path, error));
     for (const written *other = call->written; other; other = other->older)
         if (other->file.temporary && strcmp(other->file.name, path) == 0)
             return HBK_FAIL(error, HBK_BAD_USAGE, "%s is named for two outputs", path);
@@ -41,7 +68,9 @@ hbk_status hbk_open_output(hbk_call *call, const char *path, hbk_file **file, hb
     written *output;
     HBK_TRY(add_output(call, &output, error));
     *file = &output->file;
-    return hbk_file_create(*file, path, error);
+    HBK_TRY(hbk_file_create(*file, path, error));
+    (*file)->context = call->job.context;
+    return HBK_OK;
 }
 
 /* A file must not claim by its name to be what it is not. */
@@ -70,6 +99,7 @@ hbk_status hbk_open_rows(hbk_call *call, const char *path, hbk_sink **sink, hbk_
         if (outputs->rows_descriptor) {
             file = &output->file;
             *file = hbk_file_borrow(*outputs->rows_descriptor, "the output");
+            file->context = call->job.context;
         }
     } else {
         return HBK_OK;

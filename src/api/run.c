@@ -104,7 +104,8 @@ static hbk_status parse_and_run(hbk_call *call, const hbk_argument *arguments, h
 hbk_status hbk_run(hbk_context *context, const char *operation, const hbk_argument *arguments,
                    hbk_outputs *outputs, hbk_error *error) {
     hbk_arena arena = {0};
-    hbk_call call = {.job = {.context = context, .arena = &arena}, .outputs = outputs};
+    hbk_call call = {
+        .job = {.context = context, .arena = &arena}, .outputs = outputs, .arguments = arguments};
     outputs->result = NULL;
     outputs->model = NULL;
     HBK_TRY(hbk_operation_find(operation, &call.operation, error));

@@ -54,6 +54,8 @@ hbk_status hbk_file_write(hbk_file *file, const void *bytes, size_t length, hbk_
         if (written < 0 && errno != EINTR)
             return HBK_FAIL_ERRNO(error, file->name, "write");
         done += written > 0 ? (size_t)written : 0;
+        if (done < length && file->context)
+            HBK_TRY(hbk_progress(file->context, NULL, 0, error));
     }
     return HBK_OK;
 }

@@ -3,6 +3,7 @@
 #define HBK_BASE_FILE_H
 
 #include "base/arena.h"
+#include "base/context.h"
 #include "base/text.h"
 
 #include <stdbool.h>
@@ -13,6 +14,7 @@ typedef struct hbk_file {
     int descriptor;
     bool owned;
     const char *target, *temporary; /* NULL where bytes go straight out, as to a pipe */
+    hbk_context *context; /* if set, asked whether to stop when a signal breaks off a write */
     hbk_arena arena;
 } hbk_file;
 
