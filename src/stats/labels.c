@@ -143,7 +143,9 @@ static hbk_status assign(census *found, const hbk_classes *classes, bool others,
                             "the model has never seen the label '%.60s'; it knows '%.60s', "
                             "'%.60s'%s",
                             label_at(found, i), classes->names[0], classes->names[1],
-                            classes->count > 2 ? " and more" : "");
+                            classes->count > 2 ? " and more"
+                                               : "; if the labels are only spelled otherwise, name "
+                                                 "the positive one with --positive");
         found->targets[found->used[i]] = HBK_MAX(class, 0);
         several |= found->targets[found->used[i]] != found->targets[found->used[0]];
     }

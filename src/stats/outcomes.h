@@ -19,6 +19,7 @@ typedef struct hbk_outcome_options {
     const char *const *known;
     size_t known_count;
     bool one_class_allowed;
+    bool measures_time; /* the caller sets lengths of time against --time */
 } hbk_outcome_options;
 
 enum {

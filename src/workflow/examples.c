@@ -6,6 +6,10 @@
 
 #include <math.h>
 
+enum {
+    FEW_CLASSES = 20
+};
+
 /* What is read, in this order: features, the outcomes' columns, ours, and the caller's. */
 typedef struct reading {
     const hbk_examples_request *request;
@@ -128,6 +132,19 @@ static hbk_status find_strata(hbk_arena *arena, hbk_examples *examples, hbk_erro
     return HBK_OK;
 }
 
+/* Dates and identifiers would each become a class. */
+static hbk_status check_classes(const hbk_examples *examples, const char *origin,
+                                hbk_error *error) {
+    const size_t classes = examples->outcomes.classes.count, rows = examples->outcomes.seen;
+    if (classes <= FEW_CLASSES || 2 * classes <= rows)
+        return HBK_OK;
+    return HBK_FAIL(
+        error, HBK_BAD_DATA,
+        "%s, column '%s': %zu rows have %zu different labels, which are not numbers; if "
+        "each really is a class, add --task multiclass",
+        origin, examples->label, rows, classes);
+}
+
 static void share_out(const reading *read, const hbk_table *table, hbk_examples *examples) {
     examples->columns = examples->extras = *table;
     examples->columns.column_count = read->feature_count;
@@ -177,7 +194,9 @@ hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *req
     *examples = (hbk_examples){0};
     reading read = {request, source, *request->roles};
     read.roles.amount = NULL; /* a feature like any other */
-    read.outcome = (hbk_outcome_options){&read.roles, request->learning->task};
+    read.outcome =
+        (hbk_outcome_options){&read.roles, request->learning->task,
+                              .measures_time = hbk_gap_is_duration(request->learning->gap)};
     size_t label;
     if (read.roles.label) {
         HBK_TRY(hbk_source_find(source, read.roles.label, &label, error));
@@ -194,6 +213,8 @@ hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *req
         return HBK_OK;
     HBK_TRY(hbk_outcomes_resolve(job, &read.outcome, &table, read.feature_count,
                                  &examples->outcomes, error));
+    if (read.outcome.task == HBK_UNSET)
+        HBK_TRY(check_classes(examples, table.origin, error));
     if (examples->forecast.horizon)
         drop_unlabelled_finding(&job->result->findings);
     return arrange(job, &read, &table, examples, error);

@@ -15,6 +15,10 @@ hbk_status hbk_read_gap(const char *text, const hbk_column *time, double *gap, h
     return hbk_error_within(error, hbk_parse_duration(text, gap, error), "gap");
 }
 
+bool hbk_gap_is_duration(const char *text) {
+    return text && !hbk_parse_number(text, &(double){0});
+}
+
 hbk_status hbk_require_times(const hbk_table *table, const char *column, const double *times,
                              hbk_subset rows, hbk_error *error) {
     for (size_t i = 0; i < rows.count; i++)

@@ -18,6 +18,9 @@
 HBK_MUST_USE hbk_status hbk_read_gap(const char *text, const hbk_column *time, double *gap,
                                      hbk_error *error);
 
+/* Whether the gap, which may be NULL, is a length of time such as 7d. */
+bool hbk_gap_is_duration(const char *text);
+
 /* Fails, naming the place, if one of these rows has no time. */
 HBK_MUST_USE hbk_status hbk_require_times(const hbk_table *table, const char *column,
                                           const double *times, hbk_subset rows, hbk_error *error);

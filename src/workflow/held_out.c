@@ -30,6 +30,16 @@ static hbk_status check_sides(const hbk_examples *examples, hbk_subset training,
                     examples->outcomes.classes.names[(size_t)first]);
 }
 
+/* A share of 0 would cost the baseline so much that any model seemed to beat it. */
+static void allow_for_absent_classes(double *shares, size_t classes, size_t rows) {
+    double total = 1;
+    for (size_t class = 0; class < classes; class ++)
+        if (shares[class] == 0)
+            total += shares[class] = 1 / (double)rows;
+    for (size_t class = 0; class < classes; class ++)
+        shares[class] /= total;
+}
+
 static hbk_status predict_baseline(const hbk_job *job, const hbk_examples *examples,
                                    const hbk_plan *plan, hbk_subset training, size_t count,
                                    double *answers, hbk_error *error) {
@@ -39,6 +49,8 @@ static hbk_status predict_baseline(const hbk_job *job, const hbk_examples *examp
     HBK_TRY(hbk_truth_take(&examples->data, &plan->learner, training.rows, training.count,
                            job->arena, &truth, error));
     HBK_TRY(hbk_baseline_answers(&truth, answers, error));
+    if (truth.task == HBK_MULTICLASS)
+        allow_for_absent_classes(answers, truth.outputs, truth.rows);
     for (size_t i = 1; i < count; i++)
         memcpy(answers + i * truth.outputs, answers, truth.outputs * sizeof *answers);
     return HBK_OK;
@@ -147,6 +159,23 @@ static const char *baseline_name(const hbk_examples *examples, const hbk_plan *p
                                        : "the mean";
 }
 
+/* The class of every held-out row that was seen; NULL if they differ. */
+static const char *only_class(const hbk_examples *examples, const hbk_held_out *folds,
+                              size_t count) {
+    const hbk_dataset *data = &examples->data;
+    double class = NAN;
+    for (const hbk_held_out *fold = folds; fold < folds + count; fold++)
+        for (size_t i = 0; i < fold->model.count; i++) {
+            const size_t row = fold->model.rows[i];
+            if (hbk_weight_at(data, row) == 0)
+                continue;
+            if (data->task == HBK_REGRESSION || (!isnan(class) && data->targets[row] != class))
+                return NULL;
+            class = data->targets[row];
+        }
+    return examples->outcomes.classes.names[(size_t) class];
+}
+
 hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, const hbk_plan *plan,
                             const hbk_held_out *folds, size_t count, const char *where,
                             hbk_error *error) {
@@ -159,6 +188,15 @@ hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, co
     const double gain_error = sqrt(fmax(scatter, 0) * sums.units / fmax(sums.units - 1, 1));
     const char *baseline = baseline_name(examples, plan);
     hbk_detail(hbk_put_text(&job->result->root, "baseline", baseline));
+    const char *class = only_class(examples, folds, count);
+    if (class) {
+        hbk_summarise(job->result, "%s, every row is '%s', so its skill is unknown.", where, class);
+        hbk_finding(job->result, "one_class", HBK_WARNING, examples->label,
+                    "every held-out row is '%s', so there is no AUC, and the other figures cannot "
+                    "show whether the model tells the classes apart",
+                    class);
+        return HBK_OK;
+    }
     const double needed =
         sums.gain < SLIGHT_GAIN * sums.baseline_loss ? SLIGHT_SKILL_ERRORS : SKILL_ERRORS;
     if (sums.units > 1 && sums.gain > needed * gain_error) {

@@ -205,3 +205,27 @@ def test_an_interrupt_leaves_no_file(cli, tmp_path):
         process.send_signal(signal.SIGINT)
     assert process.returncode == -signal.SIGINT
     assert list(tmp_path.iterdir()) == [data]
+
+
+def test_a_test_of_one_class_claims_no_skill(cli, tmp_path):
+    table, _ = charges(300)
+    table = table.sort_values("y", ascending=False).assign(t=range(300))
+    result = cli.json("train", save(table, tmp_path), "--label=y", "--time=t", "--learner=linear")
+    assert result["test"]["metrics"]["auc"]["estimate"] is None
+    assert "one_class" in kinds(result)
+
+
+def test_a_class_that_training_lacks_does_not_ruin_the_baseline(cli, tmp_path):
+    table, _ = charges(300)
+    table = table.assign(t=range(300), y=["a", "b"] * 145 + ["c"] * 10)
+    result = cli.json("train", save(table, tmp_path), "--label=y", "--time=t", "--learner=forest")
+    expected = (50 * np.log(241 / 120) + 10 * np.log(241)) / 60
+    assert result["test"]["metrics"]["log_loss"]["baseline"] == pytest.approx(expected)
+
+
+def test_dates_are_not_taken_for_classes(cli, tmp_path):
+    table, _ = charges(60)
+    data = save(table.assign(y=pd.date_range("2024-01-01", periods=60)), tmp_path)
+    assert "--task multiclass" in cli.error("train", data, "--label=y")
+    result = cli.json("train", data, "--label=y", "--task=multiclass", "--learner=linear")
+    assert len(result["classes"]) == 60
