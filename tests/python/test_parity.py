@@ -19,6 +19,8 @@ pytestmark = [
 ]
 
 # File, label, whether it is a class, and how pandas reads it.
+FLOAT32_STEP = 2.0**-23
+
 SETS = {
     "churn": ("churn/mlc_churn.csv", "churn", True, {}),
     "telco": ("churn/Telco-Customer-Churn.csv", "Churn", True, {"na_values": " ", "index_col": 0}),
@@ -109,12 +111,11 @@ def assert_same_scores(estimator, rows, their_rows=None, model=None):
     if hasattr(estimator, "predict_proba"):
         theirs = estimator.predict_proba(their_rows)
         np.testing.assert_allclose(ours, theirs[:, 1] if ours.ndim == 1 else theirs, 0, 1e-6)
-    else:
-        # A value near 0 is a difference of larger ones, and carries their rounding.
-        theirs = estimator.predict(their_rows)
-        np.testing.assert_array_less(
-            abs(ours - theirs), 1e-6 * np.maximum(abs(theirs), abs(theirs).mean())
-        )
+        return
+    theirs = estimator.predict(their_rows)
+    # XGBoost's float32 sum carries the rounding of its largest terms, however near 0 it ends.
+    rounding = FLOAT32_STEP * abs(theirs).mean() if isinstance(estimator, xgboost.XGBModel) else 0
+    np.testing.assert_allclose(ours, theirs, 1e-6, 8 * rounding)
 
 
 def assert_same_shap(estimator, rows, theirs):
@@ -125,8 +126,9 @@ def assert_same_shap(estimator, rows, theirs):
         ours = holdback.explain(model, rows, all=True, raw=True, class_=name).to_shap()
         parts.append(np.column_stack([ours.values, ours.base_values]))
     joined = np.stack(parts, axis=1)
-    scale = 1 if hasattr(estimator, "classes_") else max(abs(theirs).max() / 100, 1)
-    np.testing.assert_allclose(joined, theirs.reshape(joined.shape), 0, 1e-4 * scale)
+    # Past 2,048, neighbouring float32 values are more than 2e-4 apart.
+    rounding = FLOAT32_STEP * abs(theirs).max() if theirs.dtype == np.float32 else 0
+    np.testing.assert_allclose(joined, theirs.reshape(joined.shape), 0, max(1e-4, 8 * rounding))
 
 
 def boosted(library, name, **settings):
