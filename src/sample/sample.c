@@ -85,10 +85,15 @@ static hbk_status draw(sampler *state, const hbk_table *batch, hbk_error *error)
     if (state->label != HBK_NO_COLUMN)
         mark_positives(state, batch, sure);
     for (size_t row = 0; row < batch->rows; row++) {
-        /* Thinning these would upset the counts to which a log's weights are calibrated. */
-        const bool flagged = state->propensity != HBK_NO_COLUMN &&
-                             batch->columns[state->propensity].numbers[row] < 1;
-        const bool kept = sure[row] == 1 || flagged;
+        const double propensity =
+            state->propensity == HBK_NO_COLUMN ? 1 : batch->columns[state->propensity].numbers[row];
+        if (propensity < 0 || propensity > 1)
+            return HBK_FAIL_AT(
+                error, batch, row, batch->columns[state->propensity].name,
+                "a propensity of %g is not a probability; for multipliers, use --weight",
+                propensity);
+        /* Thinning those below 1 would upset the counts to which a log's weights are calibrated. */
+        const bool kept = sure[row] == 1 || propensity < 1;
         drawn->tickets[row] = kept ? certain : draw_ticket(state, batch, row);
         state->certain_rows += kept;
         state->others += !kept;

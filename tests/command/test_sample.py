@@ -160,3 +160,8 @@ def test_evaluate_covers_the_simulated_truth(cli, tmp_path):
         names = ["precision", "recall", "positives", "amount_recall"]
         covered.append([found[name]["low"] <= truth[name] <= found[name]["high"] for name in names])
     assert (np.mean(covered, axis=0) >= 0.9).all()
+
+
+def test_sample_refuses_a_propensity_above_1(cli):
+    message = cli.error("sample", "-", "--share=0.5", "--propensity=p", input="x,p\n1,1\n2,1.7\n")
+    assert "line 3, column 'p'" in message
