@@ -86,6 +86,17 @@ hbk_text hbk_folded(hbk_text text, hbk_level_buffer *buffer) {
     return (hbk_text){folded, text.length};
 }
 
+/* Such as 1.5e-07, as programs print a float. A code such as 12e3 has no sign, and stays text. */
+static bool read_scientific(hbk_text text, double *number) {
+    const char *end = text.bytes + text.length, *sign = end - 1;
+    while (sign > text.bytes && *sign >= '0' && *sign <= '9')
+        sign--;
+    const char *after_first = text.bytes + (text.bytes[0] == '-') + 1;
+    return sign > after_first && (*sign == '-' || *sign == '+') && (sign[-1] | ' ') == 'e' &&
+           (*after_first == '.' || after_first == sign - 1) &&
+           hbk_scan_number(text.bytes, end, number) == end && isnormal(*number);
+}
+
 hbk_text hbk_canonical(hbk_text text, hbk_level_buffer *buffer) {
     text = hbk_trim(text);
     if (text.length == 0)
@@ -94,6 +105,9 @@ hbk_text hbk_canonical(hbk_text text, hbk_level_buffer *buffer) {
         return hbk_text_of("true");
     if (text.length == 5 && (!memcmp(text.bytes, "False", 5) || !memcmp(text.bytes, "FALSE", 5)))
         return hbk_text_of("false");
+    double number;
+    if (read_scientific(text, &number))
+        return hbk_canonical_number(number, buffer);
     return composed(without_zero_fraction(text), buffer);
 }
 

@@ -274,3 +274,11 @@ def test_csv_spectrum(cli, public_data):
         for column in cli.json("inspect", path, *types)["columns"]:
             cells = [row[column["name"]] for row in rows]
             assert [c["level"] for c in column.get("commonest", [])] == list(filter(None, cells))
+
+
+def test_a_level_with_an_exponent_is_its_number_but_a_code_is_not(cli, save):
+    data = save("k\n1e-05\n0.00001\n1.5E+20\n1.5e+20\n12e3\n12000\n")
+    rows = cli.rows("split", data, "--group=k", "--folds=4")
+    folds = [row["fold"] for row in rows]
+    assert (folds[0], folds[2]) == (folds[1], folds[3])
+    assert len(set(folds)) == 4
