@@ -4,6 +4,7 @@
 #include "feature/series.h"
 
 #include <math.h>
+#include <strings.h>
 
 typedef enum added_kind {
     PAST_CHANGE,     /* over the last `steps` */
@@ -157,6 +158,10 @@ static hbk_status read_inner(forecast_source *self, hbk_selection selection, siz
         const hbk_type type = selection.wants[i].type;
         if (!added_at(self, column)) {
             wants[count] = selection.wants[i];
+            /* The times at which outcomes are known must be in the unit of the rows' own. */
+            if (type == HBK_TIME && !wants[count].only_ordered &&
+                strcasecmp(wants[count].name, self->forecast.time) == 0)
+                wants[1].type = HBK_TIME;
             wants[count++].name =
                 column < self->inner->column_count ? self->base.names[column] : self->forecast.time;
         } else if (type != HBK_NUMBER && type != HBK_TIME && type != HBK_ANY) {

@@ -197,7 +197,9 @@ static size_t fill_numbers(hbk_builder *builder, const hbk_cells *cells, double 
 }
 
 static size_t fill_times(const hbk_builder *builder, const hbk_cells *cells, double *times) {
-    const hbk_spelling *spelling = builder->spelling;
+    hbk_spelling own = *builder->spelling;
+    own.time_unit = builder->want.only_ordered ? NULL : own.time_unit;
+    const hbk_spelling *spelling = &own;
     for (size_t row = 0; row < cells->count; row++) {
         const hbk_text cell = hbk_cells_at(cells, row);
         if (!spelling->missing.count && hbk_parse_time(cell, spelling->date_format, &times[row]))
@@ -377,8 +379,24 @@ static hbk_status finish_category(hbk_builder *builder, const hbk_piece *pieces,
     return HBK_OK;
 }
 
+static hbk_status finish_times(hbk_builder *builder, size_t rows, const char *origin,
+                               hbk_error *error) {
+    if (builder->unit_checked || builder->guessed || builder->want.only_ordered ||
+        builder->spelling->time_unit)
+        return HBK_OK;
+    builder->unit_checked = true;
+    hbk_error cause;
+    if (hbk_check_seconds(builder->column.numbers, rows, &cause) == HBK_OK)
+        return HBK_OK;
+    return HBK_FAIL(error, HBK_BAD_DATA, "%s, column '%s': %s", origin, builder->column.name,
+                    cause.message);
+}
+
 hbk_status hbk_builder_finish(hbk_builder *builder, const hbk_piece *pieces, size_t count,
-                              hbk_error *error) {
+                              const char *origin, hbk_error *error) {
+    if (builder->column.type == HBK_TIME && count)
+        return finish_times(builder, pieces[count - 1].first_row + pieces[count - 1].rows, origin,
+                            error);
     if (builder->column.type == HBK_CATEGORY)
         return finish_category(builder, pieces, count, error);
     return builder->column.type == HBK_TEXT ? finish_text(builder, pieces, count, error) : HBK_OK;

@@ -30,6 +30,7 @@ typedef struct hbk_builder {
     atomic_bool refuted;
     atomic_size_t infinite; /* cells that were read as missing for it */
 
+    bool unit_checked; /* on the first rows, as later ones may pass through any range */
     hbk_dictionary *levels;
     hbk_na_meaning na;
     size_t bytes_capacity, worker_count;
@@ -79,7 +80,7 @@ void hbk_builder_screen(hbk_builder *builder, double *numbers, size_t count);
 
 /* Completes the column from pieces that cover its rows in order. It can then be filled anew. */
 HBK_MUST_USE hbk_status hbk_builder_finish(hbk_builder *builder, const hbk_piece *pieces,
-                                           size_t count, hbk_error *error);
+                                           size_t count, const char *origin, hbk_error *error);
 
 /* Adds findings on what was met, if there is a result. Call it once, after the last row. */
 void hbk_builders_report(const hbk_builders *builders, hbk_result *result);

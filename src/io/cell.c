@@ -160,7 +160,10 @@ bool hbk_cell_time(const hbk_spelling *spelling, hbk_text cell, double *value) {
     if (is_usual_marker(cell) || hbk_cell_is_declared_missing(spelling, cell) ||
         hbk_parse_time(cell, spelling->date_format, value))
         return true;
-    return is_no_value(cell) || read_number(cell, spelling->decimal, value);
+    if (!is_no_value(cell) && !read_number(cell, spelling->decimal, value))
+        return false;
+    *value = hbk_time_in_seconds(spelling->time_unit, *value);
+    return true;
 }
 
 int32_t hbk_cell_code(const hbk_spelling *spelling, hbk_text cell, const hbk_dictionary *levels) {

@@ -4,6 +4,7 @@
 #define HBK_IO_CELL_H
 
 #include "base/options.h"
+#include "io/time_unit.h"
 #include "table/dictionary.h"
 
 /* How a table spells its values. Zeroed, it holds the defaults; so does a NULL pointer to it. */
@@ -11,6 +12,7 @@ typedef struct hbk_spelling {
     char decimal; /* '.' or ','; 0 is a point, and refuses what could be a decimal comma */
     const char *date_format;
     hbk_list missing;
+    const hbk_time_unit *time_unit; /* of a time that is a plain number; NULL if none was given */
 } hbk_spelling;
 
 /* Empty, blank, NA, N/A, NaN, null, \N, ?, #N/A, or one of `spelling->missing`. */
@@ -26,7 +28,8 @@ bool hbk_cell_is_truth(hbk_text cell);
 bool hbk_cell_needs_decimal(hbk_text cell);
 
 /* These set `*value`, to NaN if the cell is missing or infinite, and return false if the cell is
- * not of the type. A time is in seconds since 1970 in UTC; a plain number is a time as it is. */
+ * not of the type. A time is in seconds since 1970 in UTC; a plain number is a time in the
+ * spelling's unit. */
 bool hbk_cell_number(const hbk_spelling *spelling, hbk_text cell, double *value);
 bool hbk_cell_time(const hbk_spelling *spelling, hbk_text cell, double *value);
 

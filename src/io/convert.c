@@ -62,12 +62,23 @@ static bool holds_values(const hbk_builder *builder) {
     return builder->column.type == HBK_NUMBER || builder->column.type == HBK_TIME;
 }
 
+/* Numbers that are wanted as times may be in any unit, or be a date's digits. */
+static bool holds_coded_times(const hbk_builder *builder, const hbk_array *array) {
+    return builder->column.type == HBK_TIME && !array->is_time && !builder->want.only_ordered;
+}
+
+static bool is_read_as_text(const hbk_builder *builder, const hbk_array *array) {
+    return holds_coded_times(builder, array) &&
+           (builder->spelling->date_format || builder->spelling->time_unit);
+}
+
 static bool can_lend_values(const hbk_builder *builder, const hbk_array *array,
                             const hbk_stretch *stretch) {
     const bool is_float32 = array->storage == HBK_STORED_FLOAT32;
     const bool suits = is_float32 ? builder->want.floats_allowed
                                   : array->storage == HBK_STORED_FLOAT64 && array->stride == 1;
-    return suits && !array->validity && !builder->spelling->missing.count &&
+    return suits && !holds_coded_times(builder, array) && !array->validity &&
+           !builder->spelling->missing.count &&
            (uintptr_t)array->values % (is_float32 ? sizeof(float) : sizeof(double)) == 0 &&
            (array->is_finite || !hbk_array_has_infinity(array, stretch->start, stretch->rows));
 }
@@ -145,9 +156,10 @@ static hbk_status convert_part(void *shared, size_t index, size_t worker, hbk_er
         const hbk_array *array = &part->arrays[converter->selection.columns[i]];
         if (converter->lent[i])
             continue;
-        if (holds_values(builder) && hbk_array_is_numeric(array)) {
+        if (holds_values(builder) && hbk_array_is_numeric(array) &&
+            !is_read_as_text(builder, array)) {
             HBK_TRY(fill_values(builder, array, part->start, piece, &place, error));
-        } else if (builder->column.type != HBK_TEXT &&
+        } else if (!holds_values(builder) && builder->column.type != HBK_TEXT &&
                    read_as_levels(builder, array, part->start, part->rows, own->numbers)) {
             HBK_TRY(hbk_builder_fill_from_numbers(builder, piece, own->numbers, error));
         } else {
@@ -164,7 +176,8 @@ static hbk_status finish_column(void *shared, size_t index, size_t worker, hbk_e
     (void)worker;
     if (job->converter->lent[index])
         return HBK_OK;
-    HBK_TRY(hbk_builder_finish(builder, job->converter->pieces, job->part_count, error));
+    HBK_TRY(hbk_builder_finish(builder, job->converter->pieces, job->part_count, job->table->origin,
+                               error));
     job->table->columns[index] = builder->column;
     return HBK_OK;
 }

@@ -21,7 +21,7 @@ const hbk_option hbk_read_options_declared[] = {
     {"missing", HBK_OPTION_REPEATED, FIELD(missing), "TEXT",
      "a cell that means missing, beside empty, NA, null, ? and the like"},
     {"date-format", HBK_OPTION_TEXT, FIELD(date_format), "FORMAT",
-     "such as %d/%m/%Y, for dates that do not start with the year"},
+     "such as %d/%m/%Y; for times that are numbers, unix, unix-ms, unix-us, unix-ns or excel"},
     {"type", HBK_OPTION_REPEATED, FIELD(types), "COL=TYPE",
      "read a column as number, category, text or time"},
     {0},
@@ -32,7 +32,9 @@ hbk_status hbk_read_spelling(const hbk_read_options *options, hbk_spelling *spel
     const char *decimal = options->decimal;
     if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
         return HBK_FAIL(error, HBK_BAD_USAGE, "decimal: '%s' is neither '.' nor ','", decimal);
-    *spelling = (hbk_spelling){decimal ? decimal[0] : 0, options->date_format, options->missing};
+    const hbk_time_unit *unit = hbk_time_unit_named(options->date_format);
+    *spelling = (hbk_spelling){decimal ? decimal[0] : 0, unit ? NULL : options->date_format,
+                               options->missing, unit};
     return HBK_OK;
 }
 

@@ -16,6 +16,7 @@ enum {
 typedef struct pass {
     hbk_builders builders;
     const size_t *columns;
+    const char *origin; /* for messages */
     size_t rows;
     hbk_piece *pieces;
     size_t piece_count, piece_capacity;
@@ -123,10 +124,12 @@ static hbk_status read_chunks(text_source *text, pass *into, size_t count, bool 
 static hbk_status finish_column(void *shared, size_t index, size_t worker, hbk_error *error) {
     const pass *into = shared;
     (void)worker;
-    return hbk_builder_finish(&into->builders.each[index], into->pieces, into->piece_count, error);
+    return hbk_builder_finish(&into->builders.each[index], into->pieces, into->piece_count,
+                              into->origin, error);
 }
 
 static hbk_status finish_columns(const text_source *text, pass *into, hbk_error *error) {
+    into->origin = text->source.origin;
     if (into->piece_count > 1)
         return hbk_parallel(text->job->context, NULL, into->builders.count, finish_column, into,
                             error);

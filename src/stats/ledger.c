@@ -44,7 +44,9 @@ static hbk_want want_for(const hbk_outcome_options *options, size_t role) {
         [INTENDED] = {roles->intended, HBK_CATEGORY},
         [DRAW] = {roles->draw, HBK_KEY},
         [GROUP] = {roles->group, HBK_KEY},
-        [TIME] = {roles->time, HBK_TIME},
+        [TIME] = {roles->time, HBK_TIME,
+                  .only_ordered =
+                      !options->measures_time && !(roles->maturity > 0) && !roles->as_of},
         [LOGGED] = {options->logged_score, HBK_NUMBER},
     };
     return wants[role];

@@ -23,6 +23,9 @@ typedef struct hbk_want {
 
     /* For a number: infinity becomes the largest double of its sign, instead of missing. */
     bool saturates;
+
+    /* For a time that meets no date or length of time: plain numbers stay in their own unit. */
+    bool only_ordered;
 } hbk_want;
 
 enum {

@@ -43,12 +43,12 @@ typedef struct splitter {
 } splitter;
 
 static hbk_status read_table(splitter *state, hbk_source *source, const hbk_roles *roles,
-                             size_t passed, hbk_error *error) {
+                             const char *gap, size_t passed, hbk_error *error) {
     const hbk_want role_wants[ROLE_COUNT] = {
         {roles->strata ? roles->strata : roles->label, HBK_CATEGORY},
         {roles->group, HBK_KEY},
         {roles->draw, HBK_KEY},
-        {roles->time, HBK_TIME},
+        {roles->time, HBK_TIME, .only_ordered = !hbk_gap_is_duration(gap)},
         {roles->time, HBK_ANY}};
     hbk_want *wants;
     size_t count = 0;
@@ -169,7 +169,7 @@ hbk_status hbk_split_source(const hbk_job *job, hbk_source *source, const hbk_ro
                         "--test-share and --validation-share leave nothing to train on");
     splitter state = {job};
     const size_t passed = with_rows ? source->column_count : 0;
-    HBK_TRY(read_table(&state, source, roles, passed, error));
+    HBK_TRY(read_table(&state, source, roles, options->gap, passed, error));
     HBK_TRY(find_rules(&state, options->gap, error));
     HBK_TRY(HBK_NEW(job->arena, state.part_names, 1, error));
     for (int32_t part = 0, code; part <= HBK_PART_UNUSED; part++)

@@ -163,3 +163,11 @@ def test_damaged_parquet_is_named(tmp_path):
     (tmp_path / "data.parquet").write_text("not Parquet")
     with pytest.raises(holdback.DataError, match=r"data\.parquet"):
         holdback.inspect(tmp_path / "data.parquet")
+
+
+def test_a_column_of_milliseconds_is_not_taken_for_seconds():
+    days = {"t": 1.7e12 + 86_400_000.0 * np.arange(100)}
+    with pytest.raises(holdback.DataError, match="unix-ms"):
+        holdback.split(days, time="t", gap="7d")
+    parts = holdback.split(days, time="t", gap="7d", date_format="unix-ms").rows["part"]
+    assert list(parts).count("unused") == 7

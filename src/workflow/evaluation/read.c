@@ -263,12 +263,14 @@ hbk_status hbk_evaluation_read(hbk_evaluation *evaluation, hbk_source *source, h
     const hbk_evaluation_options *options = evaluation->options;
     const hbk_roles *roles = &evaluation->roles;
     hbk_ledger *ledger = &evaluation->ledger;
-    reader work = {.evaluation = evaluation,
-                   .source = source,
-                   .outcome = {.roles = roles,
-                               .logged_score = options->logged_score,
-                               .uncalibrated = options->estimator == HBK_IPW},
-                   .rules = {.task = hbk_task_asked(options), .positive = roles->positive}};
+    reader work = {
+        .evaluation = evaluation,
+        .source = source,
+        .outcome = {.roles = roles,
+                    .logged_score = options->logged_score,
+                    .uncalibrated = options->estimator == HBK_IPW,
+                    .measures_time = options->block > 0 || strcmp(options->period, "none") != 0},
+        .rules = {.task = hbk_task_asked(options), .positive = roles->positive}};
     HBK_TRY(hbk_read_as_of(roles, &work.outcome.as_of, error));
     HBK_TRY(open_contenders(&work, error));
     HBK_TRY(read_batches(&work, error));
