@@ -19,15 +19,16 @@ static double now(void) {
 }
 
 static bool on_progress(void *user, const char *stage, double fraction) {
-    static const char full[] = "##############################";
+    static const char full[] = "####################";
     const int width = sizeof full - 1;
     progress_bar *bar = user;
     if (bar->enabled && now() >= bar->next_draw) {
+        /* Without wrapping, or a narrow terminal would keep every line. */
         if (fraction < 0)
-            fprintf(stderr, "\r%s...\033[K", stage);
+            fprintf(stderr, "\r\033[?7l%s...\033[K\033[?7h", stage);
         else
-            fprintf(stderr, "\r[%-*.*s] %3.0f%% %s\033[K", width, (int)(fraction * width), full,
-                    fraction * 100, stage);
+            fprintf(stderr, "\r\033[?7l[%-*.*s] %3.0f%% %s\033[K\033[?7h", width,
+                    (int)(fraction * width), full, fraction * 100, stage);
         bar->drawn = true;
         bar->next_draw = now() + REDRAW_SECONDS;
     }

@@ -4,7 +4,9 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct hbk_context {
@@ -15,11 +17,12 @@ struct hbk_context {
     void *user;
     atomic_bool cancelled;
 
-    /* Only the calling thread writes these, and only it reads the last two. */
+    /* Only the calling thread writes these, and only it reads the last three. */
     bool sharing;
     pthread_t caller;
     const char *stage;
     double fraction;
+    char within[HBK_STEP_OF_PART + 1][40];
 };
 
 typedef struct shared_loop {
@@ -73,6 +76,7 @@ void hbk_context_begin(hbk_context *context, size_t threads) {
     context->cancelled = false;
     context->stage = "working";
     context->fraction = -1;
+    context->within[HBK_PART][0] = context->within[HBK_STEP_OF_PART][0] = '\0';
 }
 
 void hbk_context_force_isa(hbk_context *context, hbk_isa isa) {
@@ -87,6 +91,26 @@ hbk_isa hbk_context_isa(const hbk_context *context) {
     return context->isa;
 }
 
+void hbk_progress_within(hbk_context *context, hbk_progress_level level, const char *format, ...) {
+    if (context->sharing)
+        return;
+    context->within[HBK_STEP_OF_PART][0] = '\0';
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(context->within[level], sizeof context->within[level], format, arguments);
+    va_end(arguments);
+}
+
+static bool may_go_on(const hbk_context *context) {
+    const char *part = context->within[HBK_PART], *step = context->within[HBK_STEP_OF_PART];
+    if (!*part && !*step)
+        return context->callback(context->user, context->stage, context->fraction);
+    char stage[160];
+    snprintf(stage, sizeof stage, "%s%s%s: %s", part, *part && *step ? ", " : "", step,
+             context->stage);
+    return context->callback(context->user, stage, context->fraction);
+}
+
 hbk_status hbk_progress(hbk_context *context, const char *stage, double fraction,
                         hbk_error *error) {
     if (stage && !context->sharing) {
@@ -94,8 +118,7 @@ hbk_status hbk_progress(hbk_context *context, const char *stage, double fraction
         context->fraction = fraction;
     }
     const bool on_caller = !context->sharing || pthread_equal(pthread_self(), context->caller);
-    if (on_caller && context->callback && !context->cancelled &&
-        !context->callback(context->user, context->stage, context->fraction))
+    if (on_caller && context->callback && !context->cancelled && !may_go_on(context))
         context->cancelled = true;
     return context->cancelled ? HBK_FAIL(error, HBK_CANCELLED, "interrupted") : HBK_OK;
 }

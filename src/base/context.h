@@ -27,6 +27,15 @@ HBK_MUST_USE hbk_status hbk_parallel(hbk_context *context, const char *stage, si
 HBK_MUST_USE hbk_status hbk_progress(hbk_context *context, const char *stage, double fraction,
                                      hbk_error *error);
 
+/* Puts a name such as "fold 2 of 5" before the stages that follow, since each of many fits starts
+ * again from 0. Naming a part ends its step, and "" ends either. From a task it has no effect. */
+typedef enum hbk_progress_level {
+    HBK_PART,
+    HBK_STEP_OF_PART
+} hbk_progress_level;
+__attribute__((format(printf, 3, 4))) void
+hbk_progress_within(hbk_context *context, hbk_progress_level level, const char *format, ...);
+
 size_t hbk_threads(const hbk_context *context);
 hbk_isa hbk_context_isa(const hbk_context *context);
 

@@ -167,8 +167,10 @@ static hbk_status put_pooled_curves(const hbk_job *job, const hbk_examples *exam
 hbk_status hbk_cross_validate(const hbk_job *job, const hbk_examples *examples,
                               const hbk_plan *plan, const hbk_folds *folds, hbk_held_out *outcomes,
                               hbk_error *error) {
-    for (size_t i = 0; i < folds->count; i++)
+    for (size_t i = 0; i < folds->count; i++) {
+        hbk_progress_within(job->context, HBK_PART, "fold %zu of %zu", i + 1, folds->count);
         HBK_TRY(hbk_hold_out(job, examples, plan, folds->folds[i], &outcomes[i], error));
+    }
     hbk_examples_describe(examples, job->result);
     hbk_detail(hbk_put_text(&job->result->root, "learner", plan->name));
     hbk_detail(hbk_put_text(&job->result->root, "split", folds->how));

@@ -200,9 +200,9 @@ hbk_status hbk_report_skill(const hbk_job *job, const hbk_examples *examples, co
     const double needed =
         sums.gain < SLIGHT_GAIN * sums.baseline_loss ? SLIGHT_SKILL_ERRORS : SKILL_ERRORS;
     if (sums.units > 1 && sums.gain > needed * gain_error) {
+        const double percent = 100 * sums.gain / sums.baseline_loss;
         hbk_summarise(job->result, "%s, the model's %s is %.*f%% below that of the baseline, %s.",
-                      where, sums.loss_name, sums.gain < 0.1 * sums.baseline_loss,
-                      100 * sums.gain / sums.baseline_loss, baseline);
+                      where, sums.loss_name, percent < 10 || percent > 99, percent, baseline);
         hbk_make_headline(job->result);
         return HBK_OK;
     }

@@ -24,6 +24,7 @@ static hbk_status choose_and_test(const hbk_job *job, const hbk_examples *exampl
                                   hbk_choice *choice, hbk_subset *training, hbk_error *error) {
     hbk_fold fold;
     hbk_held_out test;
+    hbk_progress_within(job->context, HBK_PART, "choosing and testing");
     HBK_TRY(
         hbk_examples_split(job, examples, examples->rows, 1, options->test_share, &fold, error));
     HBK_TRY(hbk_hold_out(job, examples, plan, fold, &test, error));
@@ -81,6 +82,7 @@ hbk_status hbk_train(const hbk_job *job, const hbk_examples *examples, const hbk
     if (tested && has_out_of_bag(examples, plan))
         choice.recipe.members[0].learner.forest.out_of_bag = true;
     hbk_fitted fitted;
+    hbk_progress_within(job->context, HBK_PART, "final fit");
     HBK_TRY(hbk_error_within(error,
                              hbk_recipe_fit(job, &choice.recipe, &examples->data, &fitted, error),
                              examples->columns.origin));

@@ -119,7 +119,10 @@ hbk_status hbk_tune(const hbk_job *job, const hbk_plan *plan, hbk_problem_size s
                     shortlist->count};
     HBK_TRY(HBK_NEW_UNSET(job->arena, state.screened, plan->trials, error));
     const double deadline = seconds_now() + plan->seconds;
-    while (shortlist->tried < plan->trials && seconds_now() < deadline)
+    while (shortlist->tried < plan->trials && seconds_now() < deadline) {
+        hbk_progress_within(job->context, HBK_STEP_OF_PART, "%zu trials done", shortlist->tried);
         HBK_TRY(run_batch(job, &state, HBK_MIN(BATCH, plan->trials - shortlist->tried), error));
+    }
+    hbk_progress_within(job->context, HBK_STEP_OF_PART, "%s", "");
     return HBK_OK;
 }

@@ -2,6 +2,7 @@
 #include "support/job.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +49,29 @@ TEST(the_first_failure_is_reported) {
     finish_job(&job);
 }
 
+static bool keep_stage(void *kept, const char *stage, double fraction) {
+    (void)fraction;
+    snprintf(kept, 100, "%s", stage);
+    return true;
+}
+
+static void a_stage_is_shown_within_its_part(void **state) {
+    (void)state;
+    char shown[100];
+    hbk_error error;
+    hbk_context *context;
+    assert_int_equal(hbk_context_new(1, &context, &error), HBK_OK);
+    hbk_context_on_progress(context, keep_stage, shown);
+    hbk_progress_within(context, HBK_PART, "fold %d", 1);
+    hbk_progress_within(context, HBK_STEP_OF_PART, "tuning");
+    assert_int_equal(hbk_progress(context, "boosting", 0, &error), HBK_OK);
+    assert_string_equal(shown, "fold 1, tuning: boosting");
+    hbk_progress_within(context, HBK_PART, "fold %d", 2);
+    assert_int_equal(hbk_progress(context, NULL, 0, &error), HBK_OK);
+    assert_string_equal(shown, "fold 2: boosting");
+    hbk_context_free(context);
+}
+
 static bool stop_at_half(void *user, const char *stage, double fraction) {
     (void)user, (void)stage;
     return fraction < 0.5;
@@ -78,8 +102,11 @@ TEST(threads_survive_fork) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_task_runs_once),          cmocka_unit_test(loops_nest),
-        cmocka_unit_test(the_first_failure_is_reported), cmocka_unit_test(progress_can_cancel),
+        cmocka_unit_test(a_stage_is_shown_within_its_part),
+        cmocka_unit_test(every_task_runs_once),
+        cmocka_unit_test(loops_nest),
+        cmocka_unit_test(the_first_failure_is_reported),
+        cmocka_unit_test(progress_can_cancel),
         cmocka_unit_test(threads_survive_fork),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
