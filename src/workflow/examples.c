@@ -213,7 +213,7 @@ hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *req
         return HBK_OK;
     HBK_TRY(hbk_outcomes_resolve(job, &read.outcome, &table, read.feature_count,
                                  &examples->outcomes, error));
-    if (read.outcome.task == HBK_UNSET)
+    if (read.outcome.task == HBK_UNSET && !read.outcome.known_count)
         HBK_TRY(check_classes(examples, table.origin, error));
     if (examples->forecast.horizon)
         drop_unlabelled_finding(&job->result->findings);
