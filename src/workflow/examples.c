@@ -189,14 +189,21 @@ static void drop_unlabelled_finding(hbk_value *findings) {
     }
 }
 
+/* The rows' times must be in the unit of any that the caller reads beside them. */
+static bool measures_time(const hbk_examples_request *request) {
+    for (size_t i = 0; i < request->extra_count; i++)
+        if (request->extras[i].type == HBK_TIME && !request->extras[i].only_ordered)
+            return true;
+    return hbk_gap_is_duration(request->learning->gap);
+}
+
 hbk_status hbk_examples_read(const hbk_job *job, const hbk_examples_request *request,
                              hbk_source *source, hbk_examples *examples, hbk_error *error) {
     *examples = (hbk_examples){0};
     reading read = {request, source, *request->roles};
     read.roles.amount = NULL; /* a feature like any other */
-    read.outcome =
-        (hbk_outcome_options){&read.roles, request->learning->task,
-                              .measures_time = hbk_gap_is_duration(request->learning->gap)};
+    read.outcome = (hbk_outcome_options){&read.roles, request->learning->task,
+                                         .measures_time = measures_time(request)};
     size_t label;
     if (read.roles.label) {
         HBK_TRY(hbk_source_find(source, read.roles.label, &label, error));

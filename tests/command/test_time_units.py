@@ -51,3 +51,14 @@ def test_seconds_that_look_like_days_can_be_declared(cli):
     options = "--time=t", "--gap=10s", "--sides-only", "--date-format=unix"
     rows = cli.rows("split", "-", *options, input=table(CODED["excel"]))
     assert sum(row["part"] == "unused" for row in rows) == 10
+
+
+def test_two_tables_are_compared_in_one_unit(cli, tmp_path):
+    def kinds(times, *options):
+        lines = table(times).splitlines(keepends=True)
+        (tmp_path / "early.csv").write_text("".join(lines[:101]))
+        (tmp_path / "late.csv").write_text("".join(lines[:1] + lines[101:]))
+        words = "check", "early.csv", "--against=late.csv", "--label=y", "--time=t", *options
+        return [finding["kind"] for finding in cli.json(*words, cwd=tmp_path)["findings"]]
+
+    assert kinds(CODED["unix-ms"], "--date-format=unix-ms") == kinds(DAYS)
