@@ -151,37 +151,44 @@ static hbk_status compare_with_unlabelled(const hbk_job *job, checking *self, hb
     return hbk_find_bias(job, &request, &self->importance, error);
 }
 
-/* Sets both tables to the columns that they share, with the times last. Identifiers and counters
- * are bound to differ, and are not read. */
+/* Appends to `shared` the columns that the other table has too: the times, or else the rest.
+ * Identifiers and counters are bound to differ, and are passed over. */
+static void add_shared(const checking *self, bool times, hbk_table *shared, hbk_result *result) {
+    for (size_t c = 0, column; c < self->survey.count; c++) {
+        const hbk_surveyed *found = &self->survey.columns[c];
+        const char *name = found->column->name;
+        hbk_error absence;
+        if ((found->nature != HBK_ORDINARY && found->nature != HBK_CONSTANT) ||
+            (found->column->type == HBK_TIME) != times)
+            continue;
+        if (hbk_source_find(self->request->against, name, &column, &absence) == HBK_OK)
+            shared->columns[shared->column_count++] = *found->column;
+        else if (found->nature == HBK_ORDINARY)
+            hbk_finding(result, "missing_column", HBK_SERIOUS, name,
+                        "%s. A model that uses it could not score those rows; add --ignore '%s', "
+                        "or --label if it is the outcome",
+                        absence.message, name);
+    }
+}
+
+/* Sets both tables to the columns that they share, with the times last. */
 static hbk_status read_against(const hbk_job *job, const checking *self, hbk_table tables[2],
                                role_columns *other, hbk_error *error) {
     hbk_source *source = self->request->against;
-    const hbk_survey *survey = &self->survey;
     hbk_want *wants;
-    size_t count = 0, column;
-    tables[0] = *survey->subject.data.features;
-    HBK_TRY(HBK_NEW(job->arena, tables[0].columns, survey->count, error));
-    HBK_TRY(HBK_NEW(job->arena, wants, survey->count + ROLE_COUNT, error));
-    for (size_t c = 0; c < 2 * survey->count; c++) {
-        const hbk_surveyed *found = &survey->columns[c % survey->count];
-        const char *name = found->column->name;
-        if ((found->nature != HBK_ORDINARY && found->nature != HBK_CONSTANT) ||
-            (found->column->type == HBK_TIME) != (c >= survey->count))
-            continue;
-        if (hbk_source_find(source, name, &column, error) == HBK_OK) {
-            tables[0].columns[count] = *found->column;
-            wants[count++] = (hbk_want){name, found->column->type, .floats_allowed = true};
-        } else if (found->nature == HBK_ORDINARY) {
-            hbk_finding(job->result, "missing_column", HBK_SERIOUS, name,
-                        "%s. A model that uses it could not score those rows; add --ignore '%s', "
-                        "or --label if it is the outcome",
-                        error->message, name);
-        }
-    }
+    tables[0] = self->examples.columns;
+    tables[0].column_count = 0;
+    HBK_TRY(HBK_NEW(job->arena, tables[0].columns, self->survey.count, error));
+    HBK_TRY(HBK_NEW(job->arena, wants, self->survey.count + ROLE_COUNT, error));
+    add_shared(self, false, &tables[0], job->result);
+    add_shared(self, true, &tables[0], job->result);
+    const size_t count = tables[0].column_count;
     if (count == 0)
         return HBK_FAIL(error, HBK_BAD_DATA, "%s and %s share no column that can be compared",
                         tables[0].origin, source->origin);
-    tables[0].column_count = count;
+    for (size_t c = 0; c < count; c++)
+        wants[c] = (hbk_want){tables[0].columns[c].name, tables[0].columns[c].type,
+                              .floats_allowed = true};
     const size_t role_count = want_roles(self->roles, source, true, wants + count);
     HBK_TRY(hbk_source_read_all(source, wants, count + role_count, &tables[1], error));
     for (size_t c = 0; c < count; c++)
