@@ -161,8 +161,8 @@ static hbk_status apply_policy(const hbk_decider *decider, hbk_case *opened, hbk
     hbk_level_buffer buffer;
     const bool by_unit = setup->unit && !hbk_cell_is_missing(NULL, setup->unit->value);
     const hbk_text key = by_unit ? hbk_canonical(setup->unit->value, &buffer) : entry->id;
-    const hbk_draw draw = hbk_draw_for(&decider->secret, by_unit ? "unit" : "id", key,
-                                       (int64_t)floor(entry->time / setup->policy.period));
+    const hbk_ticket draw = hbk_draw_for(&decider->secret, by_unit ? "unit" : "id", key,
+                                         (int64_t)floor(entry->time / setup->policy.period));
     memcpy(decision->draw, draw.name.text, sizeof decision->draw);
     if (by_unit)
         entry->unit = hbk_pseudonym(&decider->secret, key);

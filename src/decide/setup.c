@@ -44,9 +44,7 @@ hbk_slot *hbk_setup_slot(const hbk_setup *setup, hbk_text name) {
 /* Finds or adds a slot. Only a model tells apart names that differ in letter case alone. */
 static hbk_status claim(hbk_setup *setup, const char *name, hbk_type type, bool exact,
                         hbk_slot **slot, hbk_error *error) {
-    *slot = name ? hbk_setup_slot(setup, hbk_text_of(name)) : NULL;
-    if (!name)
-        return HBK_OK;
+    *slot = hbk_setup_slot(setup, hbk_text_of(name));
     if (!*slot || (exact && strcmp((*slot)->name, name) != 0)) {
         *slot = &setup->slots[setup->slot_count++];
         **slot = (hbk_slot){.name = name, .type = HBK_TEXT};
@@ -63,6 +61,11 @@ static hbk_status claim(hbk_setup *setup, const char *name, hbk_type type, bool 
     if ((type == HBK_NUMBER || type == HBK_TIME) && !(*slot)->verbatim)
         (*slot)->type = type;
     return HBK_OK;
+}
+
+static hbk_status claim_role(hbk_setup *setup, const char *name, hbk_type type, hbk_slot **slot,
+                             hbk_error *error) {
+    return name ? claim(setup, name, type, false, slot, error) : HBK_OK;
 }
 
 static hbk_token name_of(char letter, hbk_text content) {
@@ -145,11 +148,11 @@ static hbk_status claim_columns(hbk_setup *setup, const hbk_decider_settings *se
                                 hbk_error *error) {
     HBK_TRY(seat_model(setup, &setup->live, error));
     HBK_TRY(seat_model(setup, &setup->shadow, error));
-    HBK_TRY(claim(setup, settings->id, HBK_TEXT, false, &setup->id, error));
-    HBK_TRY(claim(setup, settings->unit, HBK_TEXT, false, &setup->unit, error));
-    HBK_TRY(claim(setup, settings->time, HBK_TIME, false, &setup->time, error));
-    HBK_TRY(claim(setup, settings->amount, HBK_NUMBER, false, &setup->amount, error));
-    HBK_TRY(claim(setup, settings->score, HBK_NUMBER, false, &setup->score, error));
+    HBK_TRY(claim_role(setup, settings->id, HBK_TEXT, &setup->id, error));
+    HBK_TRY(claim_role(setup, settings->unit, HBK_TEXT, &setup->unit, error));
+    HBK_TRY(claim_role(setup, settings->time, HBK_TIME, &setup->time, error));
+    HBK_TRY(claim_role(setup, settings->amount, HBK_NUMBER, &setup->amount, error));
+    HBK_TRY(claim_role(setup, settings->score, HBK_NUMBER, &setup->score, error));
     HBK_TRY(HBK_NEW(&setup->arena, setup->rule_inputs, setup->rule_scope.count, error));
     for (size_t i = 0; i < setup->rule_scope.count; i++) {
         const hbk_want *want = &setup->rule_scope.wants[i];

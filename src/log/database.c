@@ -38,16 +38,18 @@ static const char CONNECTION_SETTINGS[] = "PRAGMA synchronous = FULL;"
 enum {
     APPLICATION_ID_OFFSET = 68,
     RETRY_MICROSECONDS = 250,
-    MOST_STATEMENTS = 48,
-    PATIENCE_MICROSECONDS = 2000000,
-    EMPTYING_MICROSECONDS = 20000
+    MOST_STATEMENTS = 48
 };
+
+/* Seconds to wait: for a lock; for readers to end; and for them at one try, with writers shut out.
+ */
+static const double PATIENCE = 2, EMPTYING_PATIENCE = 30, EMPTYING_TRY = 0.02;
 
 struct hbk_log {
     sqlite3 *database;
     const char *path;
     pid_t process;
-    int patience; /* microseconds to wait for a lock */
+    double patience, waiting_since; /* for a lock */
     struct {
         const char *sql;
         sqlite3_stmt *compiled;
@@ -70,10 +72,19 @@ static hbk_status execute(const hbk_log *log, const char *sql, hbk_error *error)
     return check(log, sqlite3_exec(log->database, sql, NULL, NULL, NULL), error);
 }
 
+static double steady_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 /* SQLite's own handler backs off, and so rarely gets in between a busy server's commits. */
 static int wait_for_lock(void *waiting, int tries) {
-    const hbk_log *log = waiting;
-    return tries < log->patience / RETRY_MICROSECONDS && usleep(RETRY_MICROSECONDS) == 0;
+    hbk_log *log = waiting;
+    if (tries == 0)
+        log->waiting_since = steady_seconds();
+    usleep(RETRY_MICROSECONDS);
+    return tries == 0 || steady_seconds() - log->waiting_since < log->patience;
 }
 
 void hbk_log_give_way(void) {
@@ -190,14 +201,13 @@ hbk_status hbk_log_rewrite(hbk_log *log, hbk_error *error) {
 /* In short tries: each shuts writers out while it waits for readers, and fails at once if a server
  * is making a checkpoint of its own. */
 hbk_status hbk_log_empty_journal(hbk_log *log, hbk_error *error) {
-    log->patience = EMPTYING_MICROSECONDS;
-    int code = checkpoint(log, SQLITE_CHECKPOINT_TRUNCATE);
-    for (int waited = 0; code == SQLITE_BUSY && waited < PATIENCE_MICROSECONDS;
-         waited += EMPTYING_MICROSECONDS) {
-        usleep(EMPTYING_MICROSECONDS);
-        code = checkpoint(log, SQLITE_CHECKPOINT_TRUNCATE);
-    }
-    log->patience = PATIENCE_MICROSECONDS;
+    const double deadline = steady_seconds() + EMPTYING_PATIENCE;
+    int code;
+    log->patience = EMPTYING_TRY;
+    while ((code = checkpoint(log, SQLITE_CHECKPOINT_TRUNCATE)) == SQLITE_BUSY &&
+           steady_seconds() < deadline)
+        usleep((useconds_t)(4 * EMPTYING_TRY * 1e6));
+    log->patience = PATIENCE;
     return check(log, code, error);
 }
 
@@ -268,9 +278,9 @@ static bool is_archived(const hbk_log *log) {
 
 /* SQLite does not wait for the lock that this takes, which a replica that starts too may hold. */
 static hbk_status use_journal(const hbk_log *log, hbk_error *error) {
-    for (int tries = 0;; tries++) {
+    for (const double deadline = steady_seconds() + PATIENCE;; hbk_log_give_way()) {
         const int code = sqlite3_exec(log->database, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
-        if (code != SQLITE_BUSY || !wait_for_lock((void *)log, tries))
+        if (code != SQLITE_BUSY || steady_seconds() > deadline)
             return check(log, code, error);
     }
 }
@@ -304,7 +314,7 @@ hbk_status hbk_log_open(const char *path, bool create, hbk_log **log, hbk_error 
     HBK_TRY(HBK_NEW(&arena, *log, 1, error));
     (*log)->path = hbk_arena_format(&arena, "%s", path);
     (*log)->process = getpid();
-    (*log)->patience = PATIENCE_MICROSECONDS;
+    (*log)->patience = PATIENCE;
     (*log)->arena = arena;
     const hbk_status status =
         (*log)->path ? connect_to(*log, create, error) : HBK_OUT_OF_MEMORY(error);

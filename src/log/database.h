@@ -86,7 +86,7 @@ void hbk_log_give_way(void);
 /* Copies what is committed from the write-ahead file to the main one, as far as readers allow. */
 HBK_MUST_USE hbk_status hbk_log_checkpoint(hbk_log *log, hbk_error *error);
 
-/* The same, but waits a few seconds for them, and leaves the write-ahead file empty. */
+/* The same, but waits up to 30 seconds for them, and leaves the write-ahead file empty. */
 HBK_MUST_USE hbk_status hbk_log_empty_journal(hbk_log *log, hbk_error *error);
 
 /* Builds every page afresh from the rows that are left. Other writers wait until it is done. */

@@ -66,14 +66,14 @@ hbk_status hbk_secret_open(const char *path, bool create, hbk_secret *secret, hb
     return HBK_OK;
 }
 
-hbk_draw hbk_draw_for(const hbk_secret *secret, const char *kind, hbk_text key, int64_t period) {
+hbk_ticket hbk_draw_for(const hbk_secret *secret, const char *kind, hbk_text key, int64_t period) {
     char heading[48];
     snprintf(heading, sizeof heading, "draw:%" PRId64 ":%s:", period, kind);
     const digest signature = sign(secret, heading, key);
     uint64_t bits = 0;
     for (size_t i = 0; i < sizeof bits; i++)
         bits = bits << 8 | signature.bytes[i];
-    return (hbk_draw){(double)(bits >> 11) * 0x1p-53, hbk_token_of('d', signature.bytes + 8)};
+    return (hbk_ticket){(double)(bits >> 11) * 0x1p-53, hbk_token_of('d', signature.bytes + 8)};
 }
 
 hbk_token hbk_pseudonym(const hbk_secret *secret, hbk_text value) {

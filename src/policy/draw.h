@@ -27,13 +27,13 @@ hbk_token hbk_token_of(char letter, const unsigned char bytes[8]);
 HBK_MUST_USE hbk_status hbk_secret_open(const char *path, bool create, hbk_secret *secret,
                                         hbk_error *error);
 
-typedef struct hbk_draw {
+typedef struct hbk_ticket {
     double uniform; /* in [0, 1): a block is reversed if this is below its probability */
     hbk_token name; /* says nothing of `uniform` */
-} hbk_draw;
+} hbk_ticket;
 
 /* `kind` is "unit" or "id", `key` is its canonical value, and `period` counts from 1970. */
-hbk_draw hbk_draw_for(const hbk_secret *secret, const char *kind, hbk_text key, int64_t period);
+hbk_ticket hbk_draw_for(const hbk_secret *secret, const char *kind, hbk_text key, int64_t period);
 
 /* What the log holds in place of a canonical value. */
 hbk_token hbk_pseudonym(const hbk_secret *secret, hbk_text value);
