@@ -1,6 +1,7 @@
 #include "drift/losses.h"
 
 #include "audit/thin.h"
+#include "drift/words.h"
 #include "learn/mean_loss.h"
 #include "learn/recipe.h"
 #include "score/score.h"
@@ -168,7 +169,12 @@ hbk_status hbk_losses_find(const hbk_study *study, const hbk_shifts *shifts, hbk
                            .earlier.side = within ? &study->data : &study->reference,
                            .later.side = &study->data};
     const char *obstacle = NULL;
-    if (!study->data.label)
+    const hbk_cell new_class = hbk_phrase("the data have the label '%.60s', which the reference "
+                                          "lacks; --positive sets one label against all others",
+                                          study->data.new_class ? study->data.new_class : "");
+    if (study->data.new_class)
+        obstacle = new_class.text;
+    else if (!study->data.label)
         obstacle = "the data have no labels yet";
     else if (within && study->period_count == 1)
         obstacle = study->profile ? "a model keeps no labels; give a table as the reference"

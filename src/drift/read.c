@@ -27,6 +27,7 @@ typedef struct reading {
     hbk_roles roles;
     const char *score;
     hbk_outcome_options outcome;
+    const char *against_rest[2];
     hbk_want *wants; /* starts with the compared columns */
     size_t compared;
     hbk_table table;
@@ -153,6 +154,13 @@ static void know_classes(const hbk_study *study, reading *read) {
         outcome->task = (int)classes->task;
         outcome->known = classes->names;
         outcome->known_count = classes->count;
+        if (read->roles.positive) {
+            /* Only under this name does a known class take in every other label. */
+            read->against_rest[0] = "other";
+            read->against_rest[1] = classes->names[1];
+            outcome->known =
+                strcmp(classes->names[1], "other") ? read->against_rest : classes->names;
+        }
         read->roles.positive = NULL;
     } else if (model) {
         outcome->task = (int)model->task;
@@ -219,12 +227,28 @@ static bool has_labels(const reading *read, const hbk_column *label) {
     return false;
 }
 
+/* A rare class may be absent from the reference by chance, which must not stop the rest. */
+static const char *find_new_class(const hbk_study *study, const reading *read,
+                                  const hbk_column *label) {
+    const hbk_classes *classes = &study->reference.outcomes.classes;
+    if (study->model || !classes->count || study->options->roles.positive)
+        return NULL;
+    for (size_t row = 0; row < read->table.rows; row++) {
+        const hbk_text name = hbk_text_at(label, row);
+        if (name.length && hbk_class_named(classes->names, classes->count, name.bytes) < 0)
+            return name.bytes;
+    }
+    return NULL;
+}
+
 static hbk_status resolve_labels(const hbk_study *study, reading *read, hbk_error *error) {
     hbk_study_side *side = read->side;
     size_t first = read->compared;
     for (size_t i = 0; i < OWN_COUNT; i++)
         first += read->own[i] != NULL;
     if (!read->roles.label || !has_labels(read, &read->table.columns[first]))
+        return HBK_OK;
+    if ((side->new_class = find_new_class(study, read, &read->table.columns[first])))
         return HBK_OK;
     HBK_TRY(hbk_outcomes_resolve(study->job, &read->outcome, &read->table, first, &side->outcomes,
                                  error));

@@ -22,7 +22,8 @@ typedef struct hbk_study_side {
     double *scores;        /* the same as one number: of many classes, the greatest probability */
     bool trained_on;       /* by the model */
 
-    const char *label; /* NULL where no row has one */
+    const char *label;     /* NULL where no row has one */
+    const char *new_class; /* one that the reference lacks; `label` is then NULL too */
     hbk_outcomes outcomes;
 } hbk_study_side;
 

@@ -244,6 +244,17 @@ def test_later_rows_with_one_class_or_no_labels(drift):
         assert kinds(drift(world(0), after, *words)) == {"concept_unchecked"}
 
 
+def test_a_class_that_the_reference_lacks_is_named(drift):
+    before, after = (world(seed).replace({"y": {0: "ok", 1: "bad"}}) for seed in (0, 1))
+    after.loc[0, "y"] = "disputed"
+    assert (
+        "'disputed'"
+        in finding(drift(before, after, "--label", "y"), "concept_unchecked")["message"]
+    )
+    result = drift(before, after, "--label", "y", "--positive", "bad")
+    assert result["outcomes"]["label"]["after"] == pytest.approx((after.y == "bad").mean())
+
+
 def dated(*frames):
     frame = pd.concat(frames, ignore_index=True)
     return frame.assign(t=pd.Timestamp("2024-03-01") + pd.to_timedelta(frame.index // 1000, "D"))
