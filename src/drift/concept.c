@@ -237,7 +237,7 @@ static void expect_losses(const comparison *both, double *chances) {
     }
 }
 
-static hbk_status split_changes(const comparison *both, hbk_model_task task, hbk_concept *concept,
+static hbk_status split_changes(const comparison *both, hbk_model_task task, hbk_concept *found,
                                 hbk_error *error) {
     const double *const labels[] = {both->halves[0].side->outcomes.targets,
                                     both->halves[1].side->outcomes.targets};
@@ -245,17 +245,17 @@ static hbk_status split_changes(const comparison *both, hbk_model_task task, hbk
     double *expected = NULL;
     if (task != HBK_MULTICLASS) {
         HBK_TRY(expect(both, labels, task, &expected, error));
-        HBK_TRY(split_change(both, labels, expected, &concept->label, error));
-        const double before = concept->label.before;
-        concept->label.unit = 2 * (task == HBK_BINARY ? fmin(before, 1 - before)
-                                                      : deviation_of(both, labels[0], before));
+        HBK_TRY(split_change(both, labels, expected, &found->label, error));
+        const double before = found->label.before;
+        found->label.unit = 2 * (task == HBK_BINARY ? fmin(before, 1 - before)
+                                                    : deviation_of(both, labels[0], before));
     }
     if (task == HBK_BINARY)
         expect_losses(both, expected);
     else
         HBK_TRY(expect(both, losses, HBK_REGRESSION, &expected, error));
-    HBK_TRY(split_change(both, losses, expected, &concept->loss, error));
-    concept->loss.unit = concept->loss.before;
+    HBK_TRY(split_change(both, losses, expected, &found->loss, error));
+    found->loss.unit = found->loss.before;
     return HBK_OK;
 }
 
@@ -270,8 +270,8 @@ static hbk_status area_of(const hbk_judged *judged, hbk_arena *arena, hbk_estima
     return hbk_auc_with_interval(&data, ranks, side->groups, arena, auc, error);
 }
 
-static hbk_status compare_areas(const comparison *both, hbk_concept *concept, hbk_error *error) {
-    const hbk_change *rate = &concept->label;
+static hbk_status compare_areas(const comparison *both, hbk_concept *found, hbk_error *error) {
+    const hbk_change *rate = &found->label;
     if (fmin(rate->before, rate->after) <= 0 || fmax(rate->before, rate->after) >= 1)
         return HBK_OK;
     hbk_estimate areas[2];
@@ -285,28 +285,28 @@ static hbk_status compare_areas(const comparison *both, hbk_concept *concept, hb
     const double margin = hypot(margins[0], margins[1]) *
                           hbk_normal_quantile(hbk_study_risk(both->study) / 2) /
                           hbk_normal_quantile(0.025);
-    concept->auc = (hbk_change){
+    found->auc = (hbk_change){
         areas[0].estimate, areas[1].estimate, {change, change - margin, change + margin},
         UNKNOWN,           UNKNOWN,           fabs(areas[0].estimate - 0.5)};
     return HBK_OK;
 }
 
 hbk_status hbk_concept_measure(const hbk_study *study, const hbk_shifts *shifts,
-                               const hbk_losses *losses, hbk_concept *concept, hbk_error *error) {
+                               const hbk_losses *losses, hbk_concept *found, hbk_error *error) {
     const hbk_model_task task = losses->classes->task;
     const hbk_change unknown = {NAN, NAN, UNKNOWN, UNKNOWN, UNKNOWN};
-    *concept = (hbk_concept){.label = unknown, .auc = unknown};
-    HBK_TRY(hbk_concept_place(study, losses, concept, error));
-    if (!concept->segments)
+    *found = (hbk_concept){.label = unknown, .auc = unknown};
+    HBK_TRY(hbk_concept_place(study, losses, found, error));
+    if (!found->segments)
         return HBK_OK;
     comparison both = {study, {losses->earlier, losses->later}};
     hbk_key_index groups = {0};
     for (size_t half = 0; half < 2; half++)
-        HBK_TRY(take_half(&both, half, concept->since, &groups, error));
+        HBK_TRY(take_half(&both, half, found->since, &groups, error));
     HBK_TRY(draw_sample(&both, shifts, error));
     if (task != HBK_MULTICLASS)
         HBK_TRY(add_score(&both, error));
     HBK_TRY(find_surprises(&both, error));
-    HBK_TRY(split_changes(&both, task, concept, error));
-    return task == HBK_BINARY ? compare_areas(&both, concept, error) : HBK_OK;
+    HBK_TRY(split_changes(&both, task, found, error));
+    return task == HBK_BINARY ? compare_areas(&both, found, error) : HBK_OK;
 }

@@ -27,17 +27,16 @@ typedef struct hbk_concept {
     hbk_change auc;         /* of two classes, without parts; NaN if a side lacks a class */
 } hbk_concept;
 
-/* `losses` are known. Sets `concept->segments` to NULL if no cut has enough labels on each side. */
+/* `losses` are known. Sets `found->segments` to NULL if no cut has enough labels on each side. */
 HBK_MUST_USE hbk_status hbk_concept_measure(const hbk_study *study, const hbk_shifts *shifts,
-                                            const hbk_losses *losses, hbk_concept *concept,
+                                            const hbk_losses *losses, hbk_concept *found,
                                             hbk_error *error);
 
 /* Sets `segments` and `since`; for `hbk_concept_measure`. */
 HBK_MUST_USE hbk_status hbk_concept_place(const hbk_study *study, const hbk_losses *losses,
-                                          hbk_concept *concept, hbk_error *error);
+                                          hbk_concept *found, hbk_error *error);
 
 /* Adds `outcomes`, its findings, and sentences of the summary. */
-void hbk_concept_report(const hbk_study *study, const hbk_losses *losses,
-                        const hbk_concept *concept);
+void hbk_concept_report(const hbk_study *study, const hbk_losses *losses, const hbk_concept *found);
 
 #endif

@@ -8,7 +8,7 @@
 typedef struct verdict {
     const hbk_study *study;
     const hbk_losses *losses;
-    const hbk_concept *concept;
+    const hbk_concept *found;
     bool binary;
     hbk_cell when, label, loss; /* such as " from 2024-03-01 on", and the names of the figures */
 } verdict;
@@ -26,7 +26,7 @@ static hbk_cell course_of(const hbk_change *change, bool percent) {
 }
 
 static hbk_cell ranking_of(const verdict *told) {
-    const hbk_change *auc = &told->concept->auc;
+    const hbk_change *auc = &told->found->auc;
     if (isnan(auc->before))
         return (hbk_cell){""};
     const int moved = beyond(told, auc, auc->total, 1);
@@ -41,12 +41,12 @@ static hbk_cell ranking_of(const verdict *told) {
 }
 
 static void report_drift(const verdict *told, bool by_label) {
-    const hbk_concept *concept = told->concept;
-    const hbk_change *change = by_label ? &concept->label : &concept->loss;
+    const hbk_concept *found = told->found;
+    const hbk_change *change = by_label ? &found->label : &found->loss;
     const bool percent = by_label && told->binary;
-    const bool serious = beyond(told, &concept->loss, concept->loss.rest, SERIOUS) > 0;
-    const bool only_rate = by_label && !isnan(concept->auc.before) &&
-                           beyond(told, &concept->auc, concept->auc.total, 1) >= 0;
+    const bool serious = beyond(told, &found->loss, found->loss.rest, SERIOUS) > 0;
+    const bool only_rate = by_label && !isnan(found->auc.before) &&
+                           beyond(told, &found->auc, found->auc.total, 1) >= 0;
     hbk_finding(told->study->job->result, "concept_drift", serious ? HBK_SERIOUS : HBK_WARNING,
                 told->study->data.label,
                 "The same inputs have other outcomes%s. The %s %s; changed inputs explain %s, and "
@@ -63,7 +63,7 @@ static void report_drift(const verdict *told, bool by_label) {
 
 static void report_no_drift(const verdict *told) {
     hbk_result *result = told->study->job->result;
-    const hbk_change *loss = &told->concept->loss, *label = &told->concept->label;
+    const hbk_change *loss = &told->found->loss, *label = &told->found->label;
     const bool worse = beyond(told, loss, loss->total, 1) > 0, split = !isnan(loss->rest.estimate);
     if (worse && beyond(told, loss, loss->inputs, 1) > 0)
         hbk_finding(result, "covariate_shift", HBK_WARNING, NULL,
@@ -108,17 +108,17 @@ static void put_change(hbk_value *outcomes, const char *key, const char *name,
 
 static void put_outcomes(const verdict *told) {
     static const char *const scorers[] = {"own", "calibrated", "stand-in"};
-    const hbk_concept *concept = told->concept;
+    const hbk_concept *found = told->found;
     const hbk_study *study = told->study;
     hbk_value *outcomes = hbk_put_object(&study->job->result->root, "outcomes");
-    hbk_caption(outcomes, "Outcomes, before and after%s%s", concept->since ? " " : "",
-                concept->since ? study->period_names[concept->since] : "");
+    hbk_caption(outcomes, "Outcomes, before and after%s%s", found->since ? " " : "",
+                found->since ? study->period_names[found->since] : "");
     hbk_detail(hbk_put_text(outcomes, "scores", scorers[told->losses->scorer]));
-    hbk_detail(hbk_put_text(outcomes, "since",
-                            concept->since ? study->period_names[concept->since] : NULL));
-    put_change(outcomes, "label", told->label.text, &concept->label);
-    put_change(outcomes, "loss", told->loss.text, &concept->loss);
-    put_change(outcomes, "auc", "AUC", &concept->auc);
+    hbk_detail(
+        hbk_put_text(outcomes, "since", found->since ? study->period_names[found->since] : NULL));
+    put_change(outcomes, "label", told->label.text, &found->label);
+    put_change(outcomes, "loss", told->loss.text, &found->loss);
+    put_change(outcomes, "auc", "AUC", &found->auc);
 }
 
 static void explain_stand_in(const verdict *told) {
@@ -135,8 +135,8 @@ static void explain_stand_in(const verdict *told) {
 }
 
 void hbk_concept_report(const hbk_study *study, const hbk_losses *losses,
-                        const hbk_concept *concept) {
-    if (!concept->segments) {
+                        const hbk_concept *found) {
+    if (!found->segments) {
         hbk_finding(study->job->result, "concept_unchecked", HBK_NOTE, NULL,
                     "Concept drift was not looked for: too few periods have labels.");
         return;
@@ -145,16 +145,16 @@ void hbk_concept_report(const hbk_study *study, const hbk_losses *losses,
     const verdict told = {
         study,
         losses,
-        concept,
+        found,
         binary,
-        concept->since ? hbk_phrase(" from %s on", study->period_names[concept->since])
-                       : (hbk_cell){""},
+        found->since ? hbk_phrase(" from %s on", study->period_names[found->since])
+                     : (hbk_cell){""},
         binary ? hbk_phrase("rate of %.60s = %.60s", study->data.label, losses->classes->names[1])
                : hbk_phrase("mean of %.60s", study->data.label),
         hbk_phrase("%s%s", losses->scorer == HBK_STAND_IN ? "stand-in's " : "", losses->name)};
     put_outcomes(&told);
-    const bool by_label = beyond(&told, &concept->label, concept->label.rest, 1);
-    if (by_label || beyond(&told, &concept->loss, concept->loss.rest, 1))
+    const bool by_label = beyond(&told, &found->label, found->label.rest, 1);
+    if (by_label || beyond(&told, &found->loss, found->loss.rest, 1))
         report_drift(&told, by_label);
     else
         report_no_drift(&told);

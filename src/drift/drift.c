@@ -197,13 +197,13 @@ hbk_status hbk_drift(const hbk_job *job, const hbk_drift_inputs *inputs,
                        inputs->against_profile ? &inputs->model->profile : NULL};
     hbk_shifts shifts;
     hbk_losses losses;
-    hbk_concept concept = {0};
+    hbk_concept outcomes = {0};
     HBK_TRY(hbk_study_read(&study, inputs, error));
     HBK_TRY(hbk_study_cut(&study, error));
     HBK_TRY(hbk_shifts_measure(&study, &shifts, error));
     HBK_TRY(hbk_losses_find(&study, &shifts, &losses, error));
     if (losses.known)
-        HBK_TRY(hbk_concept_measure(&study, &shifts, &losses, &concept, error));
+        HBK_TRY(hbk_concept_measure(&study, &shifts, &losses, &outcomes, error));
     if (study.model || (losses.known && losses.scorer == HBK_STAND_IN))
         HBK_TRY(
             hbk_shifts_weigh(&study, study.model ? study.model : losses.stand_in, &shifts, error));
@@ -213,8 +213,8 @@ hbk_status hbk_drift(const hbk_job *job, const hbk_drift_inputs *inputs,
     if (!study.profile)
         HBK_TRY(compare_jointly(&study, &shifts, error));
     if (losses.known)
-        hbk_concept_report(&study, &losses, &concept);
+        hbk_concept_report(&study, &losses, &outcomes);
     if (study.period_count > 1)
-        report_periods(&study, &shifts, &losses, concept.segments);
+        report_periods(&study, &shifts, &losses, outcomes.segments);
     return HBK_OK;
 }

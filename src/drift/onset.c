@@ -35,23 +35,23 @@ static void find_deviations(const hbk_judged *judged, const hbk_outcome_sums *al
         deviations[i] = squares[i] > 0 ? sqrt(squares[i] / all->weight) : 1;
 }
 
-hbk_status hbk_concept_place(const hbk_study *study, const hbk_losses *losses, hbk_concept *concept,
+hbk_status hbk_concept_place(const hbk_study *study, const hbk_losses *losses, hbk_concept *found,
                              hbk_error *error) {
-    HBK_TRY(HBK_NEW(study->job->arena, concept->segments, study->period_count + 1, error));
-    sum_up(study, &losses->later, concept->segments);
+    HBK_TRY(HBK_NEW(study->job->arena, found->segments, study->period_count + 1, error));
+    sum_up(study, &losses->later, found->segments);
     if (!losses->within) {
-        sum_up(study, &losses->earlier, concept->segments);
+        sum_up(study, &losses->earlier, found->segments);
         return HBK_OK;
     }
     hbk_outcome_sums before = {0}, after = {0};
     double deviations[2], best = -1;
     for (size_t segment = 1; segment <= study->period_count; segment++)
-        add_sums(&after, &concept->segments[segment], 1);
+        add_sums(&after, &found->segments[segment], 1);
     find_deviations(&losses->later, &after, deviations);
     const double least_weight = after.weight * 1e-9; /* above what rounding leaves */
     for (size_t segment = 2; segment <= study->period_count; segment++) {
-        add_sums(&before, &concept->segments[segment - 1], 1);
-        add_sums(&after, &concept->segments[segment - 1], -1);
+        add_sums(&before, &found->segments[segment - 1], 1);
+        add_sums(&after, &found->segments[segment - 1], -1);
         const double noises[] = {before.spread / (before.weight * before.weight),
                                  after.spread / (after.weight * after.weight)};
         if (fmin(before.weight, after.weight) <= least_weight ||
@@ -65,10 +65,10 @@ hbk_status hbk_concept_place(const hbk_study *study, const hbk_losses *losses, h
                                 sqrt(noises[0] + noises[1]);
         if (strength > best) {
             best = strength;
-            concept->since = segment;
+            found->since = segment;
         }
     }
-    if (!concept->since)
-    concept->segments = NULL;
+    if (!found->since)
+        found->segments = NULL;
     return HBK_OK;
 }
