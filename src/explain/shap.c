@@ -1,5 +1,7 @@
 #include "explain/shap.h"
 
+#include "explain/unknown.h"
+
 #include <math.h>
 
 enum {
@@ -9,6 +11,9 @@ enum {
     ROW_BYTES = 4 << 20,     /* and for its values and credits */
     NEWTON_STEPS = 8,
 };
+
+/* A lean's sign says where the row went, so no share may be 0. */
+static const double LEAST_SHARE = 1e-100;
 
 /* The Legendre polynomial of `degree` at x, and its slope there. */
 static double legendre(size_t degree, double x, double *slope) {
@@ -54,6 +59,15 @@ static size_t most_players(const hbk_feature *features, const hbk_node *nodes, c
     return HBK_MAX(left, right) + (--*own == 0);
 }
 
+static void find_shares(const hbk_trees *trees, const hbk_tree *tree, double *shares) {
+    const hbk_node *nodes = trees->nodes + tree->root;
+    for (const hbk_node *node = nodes; node < nodes + tree->node_count; node++) {
+        const size_t left = tree->root + (size_t)node->left;
+        for (size_t side = 0; side < 2 && !(node->flags & HBK_NODE_LEAF); side++)
+            shares[left + side] = fmax(hbk_child_share(trees->covers + left, side), LEAST_SHARE);
+    }
+}
+
 hbk_status hbk_shap_plan_new(const hbk_model *model, hbk_arena *arena, hbk_shap_plan *plan,
                              hbk_error *error) {
     const hbk_trees *trees = &model->predictor.trees;
@@ -63,7 +77,9 @@ hbk_status hbk_shap_plan_new(const hbk_model *model, hbk_arena *arena, hbk_shap_
     HBK_TRY(HBK_NEW(arena, by_count, MOST_POINTS + 1, error));
     HBK_TRY(HBK_NEW(arena, uses, model->featurizer.input_count, error));
     HBK_TRY(HBK_NEW(arena, plan->rules, trees->count, error));
+    HBK_TRY(HBK_NEW(arena, plan->shares, trees->node_count, error));
     for (size_t tree = 0; tree < trees->count; tree++) {
+        find_shares(trees, &trees->trees[tree], plan->shares);
         const hbk_node *root = trees->nodes + trees->trees[tree].root;
         const size_t count = (most_players(model->featurizer.features, root, root, uses) + 1) / 2;
         if (!by_count[count].points)

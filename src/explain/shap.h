@@ -40,6 +40,7 @@ typedef struct hbk_shap_plan {
     const hbk_model *model;
     size_t most_depth, most_points;
     const hbk_quadrature **rules; /* for each tree */
+    double *shares; /* for each node but a root: its share of its parent's training weight */
 } hbk_shap_plan;
 
 /* A player's latest split on the current path. */

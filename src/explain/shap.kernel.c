@@ -2,23 +2,20 @@
  * "by point" has a vector for each point of the quadrature, for each vector of rows. */
 #include "explain/shap.h"
 #include "base/vector/doubles.h"
-#include "explain/unknown.h"
 
 enum {
     LANES = HBK_LANES(double),
     MOST_CONSTANT_POINTS = 4,
+    FEWEST_VECTORS = HBK_SHAP_ROW_STEP / LANES,
     LONGEST_VECTOR_SET = 2 * LANES /* in words; longer sets are looked up a row at a time */
 };
-
-/* A lean's sign says where the row went, so no share may be 0. */
-static const double LEAST_SHARE = 1e-100;
 
 typedef struct tree_walk {
     const hbk_shap_block *block;
     const hbk_trees *trees;
     const hbk_feature *features;
     const hbk_node *nodes;
-    const float *covers;
+    const double *shares;
     const hbk_quadrature *rule;
     const double *mix; /* from the tree's first output */
     size_t vectors, level_size;
@@ -53,10 +50,10 @@ typedef struct lean_rule {
     hbk_vf64 threshold, missing, left, right, side;
 } lean_rule;
 
-HBK_INLINE lean_rule lean_rule_of(const tree_walk *walk, const hbk_node *node, hbk_last_split last,
-                                  const split_terms *split) {
+HBK_INLINE lean_rule lean_rule_of(const tree_walk *walk, size_t vectors, const hbk_node *node,
+                                  hbk_last_split last, const split_terms *split) {
     lean_rule rule = {
-        .values = (const hbk_vf64 *)walk->block->values + node->feature * walk->vectors,
+        .values = (const hbk_vf64 *)walk->block->values + node->feature * vectors,
         .earlier = (const hbk_vf64 *)last.leans,
         .threshold = hbk_splat_f64(node->flags & HBK_NODE_CATEGORY ? 0.5 : node->threshold),
         .missing = hbk_splat_f64(node->flags & HBK_NODE_MISSING_LEFT ? split->shares[1]
@@ -65,7 +62,7 @@ HBK_INLINE lean_rule lean_rule_of(const tree_walk *walk, const hbk_node *node, h
         .right = hbk_splat_f64(-split->shares[0]),
         .side = hbk_splat_f64(last.side)};
     if (node->flags & HBK_NODE_CATEGORY) {
-        for (size_t v = 0; v < walk->vectors; v++)
+        for (size_t v = 0; v < vectors; v++)
             split->leans[v] = outside_set(walk->trees, node, rule.values[v]);
         rule.values = split->leans;
     }
@@ -98,14 +95,14 @@ HBK_INLINE hbk_vf64 chance_of_left(const split_terms *split, hbk_vf64 lean, size
     return hbk_multiply_add(lean, hbk_splat_f64(split->pulls[k]), hbk_splat_f64(split->shares[0]));
 }
 
-HBK_INLINE void fill_leaf(const tree_walk *walk, size_t points, const hbk_node *leaf,
-                          hbk_vf64 *restrict expected) {
+HBK_INLINE void fill_leaf(const tree_walk *walk, size_t vectors, size_t points,
+                          const hbk_node *leaf, hbk_vf64 *restrict expected) {
     const size_t width = walk->trees->leaf_width;
-    for (size_t v = 0; v < walk->vectors; v++) {
+    for (size_t v = 0; v < vectors; v++) {
         hbk_vf64 value = hbk_splat_f64(width == 1 ? leaf->value : 0);
         for (size_t k = 0; width > 1 && k < width; k++)
             value = hbk_multiply_add(hbk_splat_f64(walk->trees->leaf_values[leaf->values + k]),
-                                     ((const hbk_vf64 *)walk->mix)[k * walk->vectors + v], value);
+                                     ((const hbk_vf64 *)walk->mix)[k * vectors + v], value);
         for (size_t k = 0; k < points; k++)
             *expected++ = value;
     }
@@ -184,18 +181,16 @@ typedef void visitor(const tree_walk *walk, const hbk_node *node, double *level,
 
 /* From the chance of reaching a split, credits it and all below, and sets its expected leaf. */
 HBK_INLINE void visit(const tree_walk *walk, const hbk_node *node, double *level,
-                      const hbk_vf64 *reach, hbk_vf64 *expected, size_t points, visitor *again) {
-    const size_t vectors = walk->vectors, player = walk->features[node->feature].input;
+                      const hbk_vf64 *reach, hbk_vf64 *expected, size_t vectors, size_t points,
+                      visitor *again) {
+    const size_t player = walk->features[node->feature].input;
     const hbk_node *children = walk->nodes + node->left;
     hbk_last_split *latest = &walk->block->last_splits[player];
     const hbk_last_split last = *latest;
-    split_terms split = {.leans = (hbk_vf64 *)level,
+    split_terms split = {.shares = {walk->shares[node->left], walk->shares[node->left + 1]},
+                         .leans = (hbk_vf64 *)level,
                          .credits = (hbk_vf64 *)walk->block->credits + player * vectors};
-    for (size_t side = 0; side < 2; side++) {
-        const double share = hbk_child_share(walk->covers + node->left, side);
-        split.shares[side] = HBK_MAX(share, LEAST_SHARE);
-    }
-    const lean_rule rule = lean_rule_of(walk, node, last, &split);
+    const lean_rule rule = lean_rule_of(walk, vectors, node, last, &split);
     hbk_vf64 *reaches =
         (hbk_vf64 *)find_factors(walk->rule, last.share, level + vectors * LANES, &split);
     if (children[0].flags & children[1].flags & HBK_NODE_LEAF && walk->trees->leaf_width == 1) {
@@ -208,7 +203,7 @@ HBK_INLINE void visit(const tree_walk *walk, const hbk_node *node, double *level
     for (size_t side = 0; side < 2; side++) {
         *latest = (hbk_last_split){level, side ? -1 : 1, last.share * split.shares[side]};
         if (children[side].flags & HBK_NODE_LEAF)
-            fill_leaf(walk, points, &children[side], side ? on_right : expected);
+            fill_leaf(walk, vectors, points, &children[side], side ? on_right : expected);
         else
             again(walk, &children[side], level + walk->level_size, reaches + side * size,
                   side ? on_right : expected);
@@ -217,16 +212,28 @@ HBK_INLINE void visit(const tree_walk *walk, const hbk_node *node, double *level
     join(&split, vectors, points, reach, on_right, expected);
 }
 
-/* With a constant number of points, a split's factors stay in registers. */
-#define DEFINE_VISITOR(name, points)                                                               \
+/* With a constant number of points, a split's factors stay in registers; and the smallest block,
+ * which is what one decision takes, has no loops left. */
+#define DEFINE_VISITOR(name, vectors, points)                                                      \
     static void name(const tree_walk *walk, const hbk_node *node, double *level,                   \
                      const hbk_vf64 *reach, hbk_vf64 *expected) {                                  \
-        visit(walk, node, level, reach, expected, (points), name);                                 \
+        visit(walk, node, level, reach, expected, (vectors), (points), name);                      \
     }
-DEFINE_VISITOR(visit_at_2, 2)
-DEFINE_VISITOR(visit_at_3, 3)
-DEFINE_VISITOR(visit_at_4, 4)
-DEFINE_VISITOR(visit_at_any, walk->rule->count)
+DEFINE_VISITOR(visit_at_2, walk->vectors, 2)
+DEFINE_VISITOR(visit_at_3, walk->vectors, 3)
+DEFINE_VISITOR(visit_at_4, walk->vectors, 4)
+DEFINE_VISITOR(visit_at_any, walk->vectors, walk->rule->count)
+DEFINE_VISITOR(visit_few_at_2, FEWEST_VECTORS, 2)
+DEFINE_VISITOR(visit_few_at_3, FEWEST_VECTORS, 3)
+DEFINE_VISITOR(visit_few_at_4, FEWEST_VECTORS, 4)
+
+static visitor *visitor_for(size_t vectors, size_t points) {
+    static visitor *const visitors[][2] = {
+        {visit_at_2, visit_few_at_2}, {visit_at_3, visit_few_at_3}, {visit_at_4, visit_few_at_4}};
+    return points < 2 || points > MOST_CONSTANT_POINTS
+               ? visit_at_any
+               : visitors[points - 2][vectors == FEWEST_VECTORS];
+}
 
 /* A tree of narrow leaves starts from each row's mix of its output. False if that is all 0. */
 static bool start_reach(const tree_walk *walk, hbk_vf64 *reach) {
@@ -248,16 +255,13 @@ void HBK_KERNEL(hbk_shap_add)(const hbk_shap_plan *plan, const hbk_shap_block *b
                                 .trees = trees,
                                 .features = plan->model->featurizer.features,
                                 .nodes = trees->nodes + trees->trees[i].root,
-                                .covers = trees->covers + trees->trees[i].root,
+                                .shares = plan->shares + trees->trees[i].root,
                                 .rule = plan->rules[i],
                                 .mix = block->mix + trees->trees[i].output * block->rows,
                                 .vectors = block->rows / LANES,
                                 .level_size = hbk_shap_level_size(points, block->rows)};
         hbk_vf64 *reach = (hbk_vf64 *)block->levels;
-        visitor *visit_root = points == 2   ? visit_at_2
-                              : points == 3 ? visit_at_3
-                              : points == 4 ? visit_at_4
-                                            : visit_at_any;
+        visitor *visit_root = visitor_for(walk.vectors, points);
         if (points && start_reach(&walk, reach))
             visit_root(&walk, walk.nodes, block->levels + walk.level_size, reach,
                        reach + walk.vectors * points);
