@@ -8,16 +8,18 @@ enum {
     USUAL_CONDITIONS = 3,
     USUAL_SAMPLE = 300000,
     FEWEST_FLAGGED = 30,
+    MOST_SHARPNESS = 3,
 };
 
 static const double USUAL_PRECISION = 0.9;
 static const double LEAST_COVERAGE = 0.002;
 
 /* A search picks what was lucky, so a rule must clear the floor by this many standard errors. */
-static const double CAUTION = 1;
+static const double CAUTION = 1.25;
 
 typedef struct rule_aim {
     double floor, least_total;
+    unsigned sharpness; /* how often precision is squared, in judging promise */
 } rule_aim;
 
 static hbk_merit judge(const void *aim, hbk_row_sums sums) {
@@ -26,7 +28,12 @@ static hbk_merit judge(const void *aim, hbk_row_sums sums) {
     if (sums.total < own->least_total || rows <= 0)
         return (hbk_merit){0};
     const double doubt = CAUTION * sqrt(own->floor * (1 - own->floor) / rows);
-    return (hbk_merit){sums.total * precision, precision >= own->floor + doubt ? sums.total : 0};
+    double keenness = precision;
+    for (unsigned i = 0; i < own->sharpness; i++)
+        keenness *= keenness;
+    const double trust = own->sharpness ? rows / (rows + FEWEST_FLAGGED) : 1;
+    return (hbk_merit){sums.total * keenness * trust,
+                       precision >= own->floor + doubt ? sums.total : 0};
 }
 
 /* Wilson's 95% interval for the share `total / weight`. */
@@ -64,8 +71,8 @@ static hbk_status judge_rows(const hbk_inquiry *inquiry, const uint32_t *rows, s
 static hbk_status cover(hbk_inquiry *inquiry, const judged_rows *judged, hbk_rule *rules,
                         hbk_error *error) {
     const hbk_explain_options *options = inquiry->options;
-    const rule_aim aim = {isnan(options->precision) ? USUAL_PRECISION : options->precision,
-                          LEAST_COVERAGE * judged->flagged.weight};
+    rule_aim aim = {isnan(options->precision) ? USUAL_PRECISION : options->precision,
+                    LEAST_COVERAGE * judged->flagged.weight};
     hbk_facets facets;
     HBK_TRY(hbk_facets_find(inquiry->job, inquiry->subject.model, &inquiry->speaker.wording,
                             &judged->cases.inputs, &facets, error));
@@ -77,11 +84,15 @@ static hbk_status cover(hbk_inquiry *inquiry, const judged_rows *judged, hbk_rul
                               judge,
                               &aim};
     HBK_TRY(hbk_rule_search_start(&search, error));
-    for (size_t *count = &inquiry->rules.count; *count < HBK_MOST_RULES; ++*count) {
+    /* When wide starts lead to no more rules, narrower and purer ones still may. */
+    size_t *count = &inquiry->rules.count;
+    while (*count < HBK_MOST_RULES && aim.sharpness <= MOST_SHARPNESS) {
         HBK_TRY(hbk_progress(inquiry->job->context, "finding rules", -1, error));
         HBK_TRY(hbk_rule_search_next(&search, &rules[*count], error));
-        if (rules[*count].count == 0)
-            break;
+        if (rules[*count].count)
+            ++*count;
+        else
+            aim.sharpness++;
     }
     return HBK_OK;
 }
