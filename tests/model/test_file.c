@@ -142,13 +142,13 @@ TEST(a_later_releases_section_is_skipped_unless_it_is_essential) {
     specimen made;
     hbk_model *model;
     make_specimen(&made, HBK_BINARY);
-    memcpy(made.bytes + made.length, "RULE", 4);
+    memcpy(made.bytes + made.length, "NEXT", 4);
     set_word(&made, made.length + 8, 8);
     assert_ok(load_resealed(&made, made.length + 24, &model, &error));
     hbk_model_free(model);
     made.bytes[made.length + 4] = 1;
     assert_fails(load_resealed(&made, made.length + 24, &model, &error), HBK_BAD_DATA,
-                 "section RULE, and needs a newer");
+                 "section NEXT, and needs a newer");
     set_word(&made, VERSION_AT, 2);
     assert_fails(load_resealed(&made, made.length, &model, &error), HBK_BAD_DATA, "format 2");
     free_specimen(&made);
