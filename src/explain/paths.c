@@ -281,7 +281,7 @@ static void credit_polynomial(walker *self, const hbk_term *term) {
     const size_t rows = self->rows.count, others = self->all - rows;
     self->player_count = 0;
     for (size_t row = 0; row < rows; row++) {
-        double known[HBK_MOST_PLAYERS], unknown[HBK_MOST_PLAYERS] = {0};
+        double known[HBK_MOST_PLAYERS] = {0}, unknown[HBK_MOST_PLAYERS] = {0};
         find_factors(self, term, row, known);
         const size_t width = credit_count(self->plan, self->player_count);
         double *credits = memset(self->credits + row * width, 0, width * sizeof *credits);
