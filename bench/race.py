@@ -70,7 +70,8 @@ def duration(seconds: float) -> str:
 
 def verdicts(race: Race, ours: float) -> list[str]:
     by_name = {peer.name: peer for peer in race.peers}
-    by_name["fastest"] = min(race.peers, key=lambda peer: peer.seconds)
+    if race.peers:
+        by_name["fastest"] = min(race.peers, key=lambda peer: peer.seconds)
     ratios = {name: by_name[name].seconds / ours for name in race.targets}
     return [
         f"{ratios[name]:.1f}x {by_name[name].name}, target {target:g}x"
@@ -111,6 +112,6 @@ def run(race: Race) -> str:
         "; ".join(
             verdicts(race, statistics.median(native) if race.ratio_from_c else race.ours.seconds)
         ),
-        f"{race.ours.peak_megabytes:.0f} MB, {peers[0].peak_megabytes:.0f} MB",
+        ", ".join(f"{side.peak_megabytes:.0f} MB" for side in [race.ours, *peers[:1]]),
     ]
     return f"| {' | '.join(cells)} |"

@@ -21,6 +21,11 @@ ON_EACH_TABLE = [
     scoring.one_row,
     explaining.boosted_shap,
     explaining.forest_shap,
+    explaining.one_decision,
+    explaining.background_shap,
+    explaining.interactions,
+    explaining.sweep,
+    *explaining.WITHOUT_PEERS,
     reading.csv,
 ]
 
