@@ -285,8 +285,8 @@ static void report(const hbk_history *history, const hbk_plan_options *options,
                       hbk_readable(round(planned.loss / history->days)).text,
                       hbk_readable(round(planned.worst_loss / history->days)).text);
     hbk_summarise(result,
-                  "A recall interval %g wide%s takes %s days of mature outcomes; a flat %.2g%%, "
-                  "which costs the same, takes %s.",
+                  "A recall interval %g wide%s takes %s days of mature outcomes; a flat %.2g%% "
+                  "on the same budget takes %s.",
                   options->width, history->by_money ? ", by money," : "",
                   hbk_readable(ceil(days_until(history, &planned, options->width))).text,
                   100 * flat_policy->points->probability,

@@ -134,7 +134,7 @@ def test_users_text_stays_text(customers):
     [
         (lambda d, m: holdback.train(d, label="chrun"), holdback.DataError, "chrun"),
         (lambda d, m: holdback.train(d, lable="churn"), TypeError, "lable"),
-        (lambda d, m: holdback.train(d, label=None), TypeError, "label: expected text"),
+        (lambda d, m: holdback.train(d, label=None), holdback.UsageError, "--label is needed"),
         (lambda d, m: holdback.train(d, label="churn", seed="x"), TypeError, "seed"),
         (lambda d, m: holdback.train(d, label="churn", fit_only="no"), TypeError, "fit_only"),
         (lambda d, m: holdback.train(d, label="churn", seed=-1), holdback.UsageError, "seed"),
