@@ -14,6 +14,7 @@ typedef struct hbk_csv {
     size_t width;   /* cells in a row */
     size_t padded;  /* and with the empty ones that trailing separators make */
     bool has_header;
+    bool is_made; /* by this library, so its last row is no row of totals, whatever it says */
 } hbk_csv;
 
 /* A place between rows. */

@@ -106,6 +106,7 @@ static hbk_status split_first_row(void *user, hbk_chunk *chunk, hbk_error *error
     csv.width =
         csv.has_header ? HBK_MAX(first.filled, HBK_MIN(second.filled, first.count)) : first.count;
     csv.padded = HBK_MAX(first.count, second.filled <= csv.width ? second.count : 0);
+    csv.is_made = read->options->producer != NULL;
     read->layout->csv = csv;
     read->first_line = first.line;
     chunk->rows = first.count > 0;

@@ -46,6 +46,11 @@ def test_text_comes_back_as_it_went_in(desk):
         assert [row['odd "name"'] for row in exported.values()] == ["'=1+1", "'=x", *texts[2:]]
 
 
+def test_a_last_id_that_looks_like_a_row_of_totals(desk):
+    desk.decide(plain("a", "Total", "a"))
+    assert list(desk.exported()) == ["a", "Total"]
+
+
 def test_an_input_keeps_a_name_that_the_log_uses_too(desk):
     desk.decide(plain("a", action="refund"))
     row = desk.exported()["a"]
