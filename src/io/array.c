@@ -61,12 +61,12 @@ static __int128 integer_at(const hbk_array *array, size_t index) {
 #define CASE(name, type)                                                                           \
     case HBK_STORED_##name:                                                                        \
         return LOAD(type, values, index);
-        FOR_EACH_INTEGER(CASE)
+        FOR_EACH_INTEGER (CASE)
 #undef CASE
-    default:
-        return array->stride == 4   ? LOAD(int32_t, values, index)
-               : array->stride == 8 ? LOAD(int64_t, values, index)
-                                    : LOAD(__int128, values, index * array->stride / 16);
+        default:
+            return array->stride == 4   ? LOAD(int32_t, values, index)
+                   : array->stride == 8 ? LOAD(int64_t, values, index)
+                                        : LOAD(__int128, values, index * array->stride / 16);
     }
 }
 
@@ -135,8 +135,8 @@ static void read_values(const hbk_array *array, size_t first, size_t count, doub
         for (size_t i = 0; i < count; i++)                                                         \
             numbers[i] = (double)LOAD(type, values, (first + i) * stride);                         \
         return;
-        FOR_EACH_INTEGER(CASE)
-        CASE(FLOAT32, float)
+        FOR_EACH_INTEGER (CASE)
+            CASE(FLOAT32, float)
         CASE(FLOAT64, double)
 #undef CASE
     case HBK_STORED_DECIMAL:

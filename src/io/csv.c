@@ -207,7 +207,8 @@ hbk_status hbk_csv_split(void *user, hbk_chunk *chunk, hbk_error *error) {
     }
     if (!is_split)
         HBK_TRY(split_slowly(csv, chunk, error));
-    return chunk->is_last && chunk->rows && !csv->is_made ? refuse_totals(csv, chunk, error) : HBK_OK;
+    return chunk->is_last && chunk->rows && !csv->is_made ? refuse_totals(csv, chunk, error)
+                                                          : HBK_OK;
 }
 
 bool hbk_csv_needs_apostrophe(hbk_text cell) {

@@ -40,7 +40,7 @@ typedef struct query_result {
 typedef struct duckdb_calls {
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */
 #define MEMBER(returned, name, parameters) returned(*name) parameters;
-    FOR_EACH_CALL(MEMBER)
+    FOR_EACH_CALL (MEMBER)
 #undef MEMBER
 } duckdb_calls;
 
@@ -77,10 +77,10 @@ static hbk_status load_library(query *reader, const char *path, hbk_error *error
 #define FIND(returned, name, parameters)                                                           \
     complete =                                                                                     \
         complete && (*(void **)&reader->duckdb.name = dlsym(reader->library, "duckdb_" #name));
-    FOR_EACH_CALL(FIND)
+    FOR_EACH_CALL (FIND)
 #undef FIND
-    if (complete)
-        return HBK_OK;
+        if (complete)
+            return HBK_OK;
     return HBK_FAIL(
         error, HBK_IO_FAILED,
         "%s: a Parquet file or folder is read through DuckDB's C library; get libduckdb from "

@@ -147,7 +147,7 @@ static void add_sparse_gradient(const hbk_objective *objective, const blocks *bl
     for (size_t i = 0; i < block->count; i++) {
         for (size_t k = 0; k < outputs; k++) {
             const double slope = block->slopes[k * BLOCK + i];
-            FOR_EACH_ENTRY(entry, objective->design, block->rows[i]) {
+            FOR_EACH_ENTRY (entry, objective->design, block->rows[i]) {
                 gradient[entry->column * outputs + k] += entry->value * slope;
             }
         }
@@ -163,7 +163,7 @@ static void add_diagonal(const hbk_objective *objective, const blocks *block, co
             diagonal[j * objective->outputs] +=
                 block->scaled[j * BLOCK + i] * block->dense[j * BLOCK + i];
     for (size_t i = 0; design->entries && i < block->count; i++) {
-        FOR_EACH_ENTRY(entry, design, block->rows[i]) {
+        FOR_EACH_ENTRY (entry, design, block->rows[i]) {
             diagonal[entry->column * objective->outputs] += bends[i] * entry->value * entry->value;
         }
     }
@@ -179,7 +179,7 @@ static void add_matrix(const hbk_objective *objective, const blocks *block, cons
      HBK_MIN(j + HBK_TILE, dense), matrix + j * columns, columns);
     for (size_t i = 0; design->entries && i < block->count; i++) {
         const hbk_sparse_entry *first = design->entries + design->starts[block->rows[i]];
-        FOR_EACH_ENTRY(entry, design, block->rows[i]) {
+        FOR_EACH_ENTRY (entry, design, block->rows[i]) {
             double *line = matrix + entry->column * columns;
             for (size_t j = 0; j < dense; j++)
                 line[j] += entry->value * block->scaled[j * BLOCK + i];

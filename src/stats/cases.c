@@ -15,7 +15,7 @@ static void weigh_traffic(const hbk_trial *trial, hbk_cases *cases) {
     const hbk_rows *rows = &cases->rows;
 
     memset(cases->targets, 0, sizeof cases->targets);
-    FOR_EACH_MARKED(i, rows, HBK_BY_CHANCE) {
+    FOR_EACH_MARKED (i, rows, HBK_BY_CHANCE) {
         const bool stands = rows->marks[i] & (HBK_ANCHOR | HBK_LET_THROUGH);
         for (size_t measure = 0; measure < trial->measures; measure++)
             cases->masses[measure][i] *= stands ? hbk_copies_at(trial, rows, i) : 0;
@@ -25,7 +25,7 @@ static void weigh_traffic(const hbk_trial *trial, hbk_cases *cases) {
 static void weigh_outcomes(const hbk_trial *trial, hbk_cases *cases) {
     const hbk_rows *rows = &cases->rows;
 
-    FOR_EACH_MARKED(i, rows, HBK_BY_CHANCE) {
+    FOR_EACH_MARKED (i, rows, HBK_BY_CHANCE) {
         for (size_t measure = 0; rows->marks[i] & HBK_LABELLED && measure < trial->measures;
              measure++)
             cases->masses[measure][i] *= hbk_odds_at(&trial->strata, rows, measure, i);
@@ -36,7 +36,7 @@ static void weigh_outcomes(const hbk_trial *trial, hbk_cases *cases) {
  * model's error where the outcome was seen (Dudik, Langford and Li 2011). */
 static void share_anchors(const hbk_trial *trial, int label, hbk_cases *cases) {
     const hbk_rows *rows = &cases->rows;
-    FOR_EACH_MARKED(i, rows, HBK_ANCHOR) {
+    FOR_EACH_MARKED (i, rows, HBK_ANCHOR) {
         const double expected = rows->expected[i];
         const double miss =
             rows->marks[i] & HBK_LABELLED ? hbk_target_at(trial->ledger, rows, i) - expected : 0;
@@ -113,7 +113,7 @@ void hbk_keep_chances(const double *chances, size_t count, int32_t truth,
 static hbk_status find_centre(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     hbk_trial *trial = state;
-    FOR_EACH_MARKED(i, rows, HBK_LABELLED) {
+    FOR_EACH_MARKED (i, rows, HBK_LABELLED) {
         trial->centre = hbk_target_at(trial->ledger, rows, i);
         break;
     }

@@ -134,7 +134,7 @@ void hbk_crowds_add(hbk_crowds *crowds, const hbk_cases *cases, const uint32_t *
     const hbk_rows *rows = &cases->rows;
     if (rows->clusters || rows->weights || rows->amounts) /* else every size is 1 */
         add_rows(crowds, cases, units);
-    FOR_EACH_MARKED(i, rows, HBK_BY_CHANCE) {
+    FOR_EACH_MARKED (i, rows, HBK_BY_CHANCE) {
         add_by_chance(crowds, cases, i, units[i]);
     }
     if (hbk_trial_task(crowds->trial) == HBK_REGRESSION)

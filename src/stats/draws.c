@@ -27,7 +27,7 @@ enum {
 
 static hbk_status find_draws(void *state, const hbk_rows *rows, hbk_error *error) {
     resolver *work = state;
-    FOR_EACH_MARKED(i, rows, HBK_BY_CHANCE | HBK_UNKNOWABLE) {
+    FOR_EACH_MARKED (i, rows, HBK_BY_CHANCE | HBK_UNKNOWABLE) {
         if (rows->draws[i])
             HBK_TRY(hbk_key_add(&work->draws, &work->arena, rows->draws[i], error));
     }
@@ -107,7 +107,7 @@ static hbk_status follow_draws(resolver *work, hbk_error *error) {
 static hbk_status write_back(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     const member **next = state;
-    FOR_EACH_MARKED(i, rows, MEMBER) {
+    FOR_EACH_MARKED (i, rows, MEMBER) {
         const member *row = (*next)++;
         rows->marks[i] = row->marks;
         rows->propensities[i] = row->propensity;

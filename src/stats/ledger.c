@@ -208,7 +208,7 @@ static hbk_status mark_rows(const entry *in, hbk_error *error) {
         const bool is_one = (((uint32_t)(bits >> 32) ^ 0x3ff00000) | (uint32_t)bits) == 0;
         marks[i] &= is_one ? UINT8_MAX : (uint8_t)~HBK_KEPT;
     }
-    FOR_EACH_UNLIKE(i, &in->rows, HBK_KEPT, HBK_KEPT) {
+    FOR_EACH_UNLIKE (i, &in->rows, HBK_KEPT, HBK_KEPT) {
         HBK_TRY(mark_row(in, i, propensities ? propensities[i] : 1, error));
     }
     return HBK_OK;

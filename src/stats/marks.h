@@ -41,6 +41,6 @@ bool hbk_list_marked(hbk_marked *marked);
              ((row) = row##_list[row##_marked.taken++], true);)
 
 /* `row` is each one that has one of `bits`, in order. */
-#define FOR_EACH_MARKED(row, of, bits) FOR_EACH_UNLIKE(row, of, 0, bits)
+#define FOR_EACH_MARKED(row, of, bits) FOR_EACH_UNLIKE (row, of, 0, bits)
 
 #endif

@@ -76,7 +76,7 @@ static hbk_status count_rows(void *state, const hbk_rows *rows, hbk_error *error
     (void)error;
     survey *found = state;
     size_t plain = rows->count;
-    FOR_EACH_UNLIKE(i, rows, HBK_PLAIN, UINT8_MAX) {
+    FOR_EACH_UNLIKE (i, rows, HBK_PLAIN, UINT8_MAX) {
         count_unusual(found, rows, i);
         plain--;
     }

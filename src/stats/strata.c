@@ -25,7 +25,7 @@ static hbk_status sample_anchors(void *state, const hbk_rows *rows, hbk_error *e
     (void)error;
     cutter *work = state;
 
-    FOR_EACH_MARKED(i, rows, HBK_ANCHOR) {
+    FOR_EACH_MARKED (i, rows, HBK_ANCHOR) {
         if (hbk_thinned_wants(&work->sample))
             hbk_thinned_add(&work->sample, hbk_anchor_key(work->ledger, rows, i),
                             work->ledger->complete ? rows->propensities[i] : 1);
@@ -59,7 +59,7 @@ static hbk_status choose_cuts(cutter *work, hbk_error *error) {
 static hbk_status sum_anchors(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     cutter *work = state;
-    FOR_EACH_MARKED(i, rows, HBK_ANCHOR) {
+    FOR_EACH_MARKED (i, rows, HBK_ANCHOR) {
         const size_t stratum = hbk_stratum_at(work->strata, rows, i);
         for (size_t measure = 0; measure < hbk_measure_count(work->ledger); measure++) {
             const double size = hbk_size_at(rows, measure, i);

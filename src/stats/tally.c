@@ -98,7 +98,7 @@ static hbk_status add_unusual(hbk_tally *tally, const hbk_cases *cases, const ui
                               double **lines, hbk_error *error) {
     const hbk_trial *trial = tally->layout->trial;
     const hbk_rows *rows = &cases->rows;
-    FOR_EACH_MARKED(i, rows, HBK_BY_CHANCE | HBK_UNKNOWABLE) {
+    FOR_EACH_MARKED (i, rows, HBK_BY_CHANCE | HBK_UNKNOWABLE) {
         if (hbk_is_unknowable(trial, rows->marks[i])) {
             tally->unknowable++;
             lines[i][HBK_UNKNOWABLE_COUNT]++;
@@ -134,7 +134,7 @@ static void add_weights(const hbk_trial *trial, const hbk_rows *rows, hbk_weight
         add_weight(summary, 1);
     summary->total += plain;
     summary->squares += plain;
-    FOR_EACH_MARKED(i, rows, rows->weights ? HBK_LABELLED : HBK_BY_CHANCE) {
+    FOR_EACH_MARKED (i, rows, rows->weights ? HBK_LABELLED : HBK_BY_CHANCE) {
         const bool by_chance = rows->marks[i] & HBK_BY_CHANCE;
         if (rows->marks[i] & HBK_LABELLED)
             add_weight(summary,

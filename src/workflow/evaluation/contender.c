@@ -244,7 +244,7 @@ static hbk_status name_rows(void *state, const hbk_rows *rows, hbk_error *error)
     namer *work = state;
     double *scores = rows->models[work->model].scores;
     const hbk_dictionary *levels = work->contender->levels;
-    FOR_EACH_MARKED(i, rows, HBK_KEPT) {
+    FOR_EACH_MARKED (i, rows, HBK_KEPT) {
         hbk_level_buffer buffer;
         const hbk_text name = levels ? hbk_dictionary_level(levels, (int32_t)scores[i])
                                      : hbk_canonical_number(scores[i], &buffer);

@@ -23,7 +23,7 @@ typedef struct fitter {
 static hbk_status gather_anchors(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     fitter *work = state;
-    FOR_EACH_MARKED(i, rows, HBK_ANCHOR) {
+    FOR_EACH_MARKED (i, rows, HBK_ANCHOR) {
         const size_t row = work->features.rows++;
         for (size_t c = 0; c < work->features.column_count; c++)
             work->columns[c].numbers[row] = ((const double *)rows->fields[work->fields[c]])[i];
@@ -41,7 +41,7 @@ static hbk_status gather_anchors(void *state, const hbk_rows *rows, hbk_error *e
 static hbk_status give_answers(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     const double **next = state;
-    FOR_EACH_MARKED(i, rows, HBK_ANCHOR) {
+    FOR_EACH_MARKED (i, rows, HBK_ANCHOR) {
         rows->expected[i] = *(*next)++;
     }
     return HBK_OK;

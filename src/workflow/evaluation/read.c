@@ -194,7 +194,7 @@ static hbk_status visit_stretches(void *state, const hbk_rows *rows, hbk_error *
 static hbk_status find_lowest_blocked(void *state, const hbk_rows *rows, hbk_error *error) {
     (void)error;
     agreement *found = state;
-    FOR_EACH_MARKED(i, rows, HBK_MEANT_TO_BLOCK) {
+    FOR_EACH_MARKED (i, rows, HBK_MEANT_TO_BLOCK) {
         const double propensity = rows->propensities ? rows->propensities[i] : 1;
         if (propensity == 0) /* a rule may block at any score */
             continue;
