@@ -12,7 +12,7 @@ CONFIGURE := cmake -S . --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(C
 COMPILE = cmake --build $(1) --parallel $(JOBS) -- --no-print-directory
 DEVELOPMENT := -DHOLDBACK_TESTS=ON -DHOLDBACK_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(PYTHON))
 
-.PHONY: all demo test lint sanitize bench bench-server quality coverage wheel install clean development
+.PHONY: all demo test lint sanitize bench bench-server bench-audit quality coverage wheel install clean development
 .NOTPARALLEL:
 
 all:
@@ -46,6 +46,10 @@ bench-server: development build/bench/venv/ready
 	@scripts/install-packages load
 	PYTHONPATH=build/python $(BENCH_PYTHON) bench/serving.py
 
+bench-audit: development build/bench/checking/ready build/bench/drifting/ready
+	PYTHONPATH=build/python build/bench/checking/bin/python bench/checking.py
+	PYTHONPATH=build/python build/bench/drifting/bin/python bench/drifting.py
+
 quality: development build/bench/venv/ready
 	PYTHONPATH=build/python $(BENCH_PYTHON) bench/quality.py
 
@@ -53,6 +57,7 @@ coverage: development
 	build/bench/bench_coverage
 	build/bench/bench_coverage_estimate
 	PYTHONPATH=build/python $(PYTHON) bench/loop.py
+	PYTHONPATH=build/python $(PYTHON) bench/drift_alarms.py
 
 wheel: $(VENV)/ready
 	scripts/build-wheel $(VENV)/bin
@@ -69,7 +74,9 @@ development: $(VENV)/ready
 
 $(VENV)/ready: tests/requirements.txt scripts/install-packages
 build/bench/venv/ready: bench/requirements.txt
-$(VENV)/ready build/bench/venv/ready:
+build/bench/checking/ready: bench/requirements-checking.txt
+build/bench/drifting/ready: bench/requirements-drifting.txt
+$(VENV)/ready $(addprefix build/bench/,venv/ready checking/ready drifting/ready):
 	@scripts/install-packages build test browser
 	@echo "Installing the Python packages of $(filter %.txt,$^) in $(@D)"
 	@python3 -m venv $(@D)

@@ -1,8 +1,4 @@
-"""`check` beside Deepchecks' data integrity suite, on a million rows in memory.
-
-Deepchecks needs older libraries than the other peers, so this job runs in an environment of its
-own, with Holdback and bench/requirements-checking.txt: `python bench/checking.py`.
-"""
+"""`check` beside Deepchecks' integrity suite, which needs an environment of its own."""
 
 import warnings
 

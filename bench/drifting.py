@@ -1,17 +1,18 @@
-"""Comparing two tables, a million rows in all, column by column."""
+"""`drift` beside Evidently's preset, which needs an environment of its own."""
+
+import warnings
 
 import holdback
 import numpy as np
 import pandas as pd
 import tables
-from race import Race, Side
+from evidently import Report
+from evidently.presets import DataDriftPreset
+from race import HEADING, Race, Side, run
 
 
 def drift() -> Race:
     """Holdback also fits a classifier to all columns together, which the peer does not."""
-    from evidently import Report
-    from evidently.presets import DataDriftPreset
-
     before = pd.DataFrame(tables.synthetic().features).add_prefix("x")
     after = before.sample(frac=1, replace=True, random_state=0, ignore_index=True)
     after["x0"] *= np.float32(1.5)
@@ -31,3 +32,8 @@ def drift() -> Race:
         ],
         targets={"Evidently": 10},
     )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(HEADING, run(drift()), sep="\n")
