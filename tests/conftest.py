@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from browser import Browser
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = Path(os.environ.get("HOLDBACK_COMMAND", ROOT / "build" / "holdback")).resolve()
 PUBLIC_DATA = Path(os.environ.get("HOLDBACK_DATA", ROOT.parent / "shared" / "data"))
+
+# A background shell ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Command:

@@ -26,7 +26,7 @@ class BlackBox:
     ) -> None:
         self.function = function
         self._is_frame = is_pandas(like, "DataFrame")
-        self.like = like if self._is_frame else np.asarray(like, dtype=np.float64)
+        self.like: Any = like if self._is_frame else np.asarray(like, dtype=np.float64)
         if self.like.ndim != 2 or len(self.like) == 0:
             raise TypeError("like: expected a data frame or a matrix, with some rows")
         if self._is_frame and (times := [n for n, c in like.items() if c.dtype.kind in "mM"]):

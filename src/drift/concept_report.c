@@ -59,6 +59,7 @@ static void report_drift(const verdict *told, bool by_label) {
                           : "Retrain on recent rows, and check that the label means what it did.");
     hbk_summarise(told->study->job->result, "Concept drift: the same inputs have other outcomes%s.",
                   told->when.text);
+    hbk_make_headline(told->study->job->result);
 }
 
 static void report_no_drift(const verdict *told) {

@@ -101,6 +101,7 @@ static hbk_status compare_jointly(const hbk_study *study, const hbk_shifts *shif
         if (c != leader && contrast.importance[c] >= contrast.importance[leader] / 3)
             hbk_put_text(names, NULL, table->columns[c].name);
     hbk_summarise(result, "Covariate shift in how the columns go together.");
+    hbk_make_headline(result);
     return HBK_OK;
 }
 

@@ -181,6 +181,8 @@ hbk_status hbk_shifts_report(const hbk_study *study, const hbk_shifts *shifts, h
                       hbk_percent(study->options->tolerance).text);
     else
         hbk_detail(columns);
+    if (compared)
+        hbk_make_headline(result);
     report_findings(study, shifts, order, drifted);
     if (shifts->score)
         report_score(study, shifts->score);

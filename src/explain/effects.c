@@ -187,6 +187,11 @@ static hbk_status put_summary(const effects_run *run, hbk_result *result, hbk_er
     HBK_TRY(HBK_NEW(run->inquiry->job->arena, order, count, error));
     HBK_TRY(hbk_order_by(run->sizes, count, order, error));
     hbk_summarise(result, "Explained %s row%s.", hbk_readable(rows).text, rows == 1 ? "" : "s");
+    if (run->rows && count) {
+        hbk_summarise(result, "What moves the score most is %s.",
+                      hbk_dictionary_level(&run->topics.names, (int32_t)order[count - 1]).bytes);
+        hbk_make_headline(result);
+    }
     hbk_value *table =
         hbk_caption(hbk_put_array(&result->root, "effects"), "The %s that move the score most",
                     run->question.pairs ? "pairs" : "columns");

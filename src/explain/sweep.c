@@ -297,9 +297,13 @@ static hbk_status put_sweeps(const sweep_run *run, hbk_error *error) {
                 rows > 1 && !run->each ? ", on average over " : "",
                 rows > 1 && !run->each ? hbk_readable((double)rows).text : "",
                 rows > 1 && !run->each ? " rows" : "");
-    if (run->axes == 1)
-        hbk_summarise(job->result, "Varying %s moves the score by up to %s.",
-                      hbk_shown_name(&run->inquiry->speaker, run->sweeps[order[0]].inputs[0]),
+    const hbk_speaker *speaker = &run->inquiry->speaker;
+    const bool paired = run->axes == 2;
+    if (run->sweep_count)
+        hbk_summarise(job->result, "Varying %s%s%s moves the score by up to %s.",
+                      hbk_shown_name(speaker, run->sweeps[order[0]].inputs[0]),
+                      paired ? " and " : "",
+                      paired ? hbk_shown_name(speaker, run->sweeps[order[0]].inputs[1]) : "",
                       hbk_readable(-falls[order[0]] + 0.0).text);
     hbk_detail(hbk_put_count(&job->result->root, "rows_averaged", rows));
     hbk_value *table =
