@@ -216,7 +216,7 @@ static inline hbk_text text_at(const hbk_array *array, size_t row, hbk_printed *
     case HBK_STORED_VIEWS:
         return view_at(array, index);
     case HBK_STORED_COLUMN:
-        return array->column->codes && array->column->codes[index] < 0
+        return array->column->type == HBK_CATEGORY && array->column->codes[index] < 0
                    ? (hbk_text){0}
                    : hbk_text_at(array->column, index);
     case HBK_STORED_BITS:

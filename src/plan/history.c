@@ -171,7 +171,7 @@ static hbk_status find_missed(const past *from, hbk_history *history, hbk_error 
         if (from->scores[row] >= from->options->threshold)
             continue;
         const double risk = outcomes->rows ? outcomes->targets[row] : from->scores[row];
-        const double value = history->by_money ? from->amounts[row] : 1;
+        const double value = from->amounts && history->by_money ? from->amounts[row] : 1;
         history->missed += weight * risk * value;
         history->missed_squares += weight * risk * value * value;
         counted += weight;
