@@ -124,7 +124,8 @@ def test_tiny_and_odd_tables_give_finite_scores(cli, tmp_path, learner):
     data, model = tmp_path / "tiny.csv", tmp_path / "tiny.hbk"
     for name, text in TINY.items():
         data.write_text(text)
-        for options in ([], ["--fit-only"]):
+        task = ["--task", "multiclass"] * (name == "a class a row")
+        for options in (task, [*task, "--fit-only"]):
             cli.run("train", data, "--label", "y", "--learner", learner, "-o", model, *options)
             scores = [float(row["score"]) for row in cli.rows("predict", model, data)]
             assert len(scores) == text.count("\n") - 1, name

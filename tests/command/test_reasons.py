@@ -270,8 +270,9 @@ def test_a_hidden_column_is_never_named(cli, payments, tmp_path, method):
         "explain", payments.model, payments.seen, "--method", "rule", "-o", page, "--save", kept
     )
     assert "account_days" in cli.run("explain", kept, rows, "--method", method).stdout
-    cli.run("explain", kept, rows, "--hide", "account_days", "--save", kept)
-    done = cli.run("explain", kept, rows, "--method", method, "--json")
+    discreet = tmp_path / "discreet.hbk"
+    cli.run("explain", kept, rows, "--hide", "account_days", "--save", discreet)
+    done = cli.run("explain", discreet, rows, "--method", method, "--json")
     assert "account_days" not in done.stdout + done.stderr
 
 
