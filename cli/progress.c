@@ -1,8 +1,9 @@
 #include "progress.h"
 
+#include "clock.h"
+
 #include <signal.h>
 #include <stdio.h>
-#include <time.h>
 
 static const double FIRST_DRAW_SECONDS = 0.3, REDRAW_SECONDS = 0.1;
 
@@ -12,17 +13,11 @@ static void catch_signal(int number) {
     caught = number;
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 static bool on_progress(void *user, const char *stage, double fraction) {
     static const char full[] = "####################";
     const int width = sizeof full - 1;
     progress_bar *bar = user;
-    if (bar->enabled && now() >= bar->next_draw) {
+    if (bar->enabled && steady_now() >= bar->next_draw) {
         /* Without wrapping, or a narrow terminal would keep every line. */
         if (fraction < 0)
             fprintf(stderr, "\r\033[?7l%s...\033[K\033[?7h", stage);
@@ -30,13 +25,13 @@ static bool on_progress(void *user, const char *stage, double fraction) {
             fprintf(stderr, "\r\033[?7l[%-*.*s] %3.0f%% %s\033[K\033[?7h", width,
                     (int)(fraction * width), full, fraction * 100, stage);
         bar->drawn = true;
-        bar->next_draw = now() + REDRAW_SECONDS;
+        bar->next_draw = steady_now() + REDRAW_SECONDS;
     }
     return !caught;
 }
 
 void progress_start(progress_bar *bar, hbk_context *context, bool enabled) {
-    *bar = (progress_bar){.enabled = enabled, .next_draw = now() + FIRST_DRAW_SECONDS};
+    *bar = (progress_bar){.enabled = enabled, .next_draw = steady_now() + FIRST_DRAW_SECONDS};
     hbk_context_on_progress(context, on_progress, bar);
     /* No SA_RESTART, so that a read from an idle pipe ends too. */
     const struct sigaction action = {.sa_handler = catch_signal};

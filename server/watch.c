@@ -2,19 +2,12 @@
 
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <time.h>
 
 struct watched {
     struct watched *older, *newer;
     int socket;
     double since;
 };
-
-double steady_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 void on_connection(void *user, struct MHD_Connection *connection, void **state,
                    enum MHD_ConnectionNotificationCode event) {

@@ -3,15 +3,14 @@
 #ifndef HOLDBACK_SERVER_WATCH_H
 #define HOLDBACK_SERVER_WATCH_H
 
+#include "clock.h"
+
 #include <microhttpd.h>
 
 typedef struct watch {
     struct watched *newest;
     double patience, next_sweep; /* seconds */
 } watch;
-
-/* Seconds on a steady clock. */
-double steady_now(void);
 
 /* libmicrohttpd's callback; `user` is the watch. */
 void on_connection(void *user, struct MHD_Connection *connection, void **state,

@@ -2,22 +2,16 @@
  *
  *     bench_read FILE [THREADS] [RUNS]      prints the rows, and the median in seconds
  */
+#include "base/clock.h"
 #include "base/sort.h"
 #include "io/text_source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     MOST_RUNS = 99
 };
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static hbk_status read_file(const hbk_job *job, const char *path, size_t *rows, hbk_error *error) {
     hbk_source *source;
@@ -43,9 +37,9 @@ static hbk_status measure(const char *path, int threads, size_t runs, hbk_error 
     HBK_TRY_OR_CLEANUP(hbk_context_new(threads, &job.context, error));
     HBK_TRY_OR_CLEANUP(hbk_result_new(&job.result, error));
     for (size_t run = 0; run < runs; run++) {
-        const double start = now();
+        const double start = hbk_steady_seconds();
         HBK_TRY_OR_CLEANUP(read_file(&job, path, &rows, error));
-        seconds[run] = now() - start;
+        seconds[run] = hbk_steady_seconds() - start;
     }
     HBK_TRY_OR_CLEANUP(hbk_sort_numbers(seconds, runs, error));
     printf("%zu %.4f\n", rows, seconds[runs / 2]);

@@ -6,6 +6,7 @@
  * `score_row` for hbk_score_numbers on each row in turn. A model is loaded before the clock starts.
  */
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/sort.h"
 
 #include <holdback/holdback.h>
@@ -13,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum {
     MOST_RUNS = 999,
@@ -30,12 +30,6 @@ typedef struct trial {
     double *scores, *rows;
     hbk_arena arena;
 } trial;
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static hbk_status read_matrix(trial *on, const char *path, size_t columns, hbk_error *error) {
     struct stat about;
@@ -96,10 +90,11 @@ static hbk_status measure(trial *on, int count, char **words, hbk_error *error) 
     }
     double seconds[MOST_RUNS];
     size_t runs = 0;
-    for (const double begun = now(); runs < MOST_RUNS && (!runs || now() - begun < 0.2); runs++) {
-        const double start = now();
+    for (const double begun = hbk_steady_seconds();
+         runs < MOST_RUNS && (!runs || hbk_steady_seconds() - begun < 0.2); runs++) {
+        const double start = hbk_steady_seconds();
         HBK_TRY(call_once(on, error));
-        seconds[runs] = now() - start;
+        seconds[runs] = hbk_steady_seconds() - start;
     }
     HBK_TRY(hbk_sort_numbers(seconds, runs, error));
     printf("%.6f\n", seconds[runs / 2]);

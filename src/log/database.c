@@ -1,6 +1,7 @@
 #include "log/database.h"
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <math.h>
@@ -72,19 +73,13 @@ static hbk_status execute(const hbk_log *log, const char *sql, hbk_error *error)
     return check(log, sqlite3_exec(log->database, sql, NULL, NULL, NULL), error);
 }
 
-static double steady_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 /* SQLite's own handler backs off, and so rarely gets in between a busy server's commits. */
 static int wait_for_lock(void *waiting, int tries) {
     hbk_log *log = waiting;
     if (tries == 0)
-        log->waiting_since = steady_seconds();
+        log->waiting_since = hbk_steady_seconds();
     usleep(RETRY_MICROSECONDS);
-    return tries == 0 || steady_seconds() - log->waiting_since < log->patience;
+    return tries == 0 || hbk_steady_seconds() - log->waiting_since < log->patience;
 }
 
 void hbk_log_give_way(void) {
@@ -201,11 +196,11 @@ hbk_status hbk_log_rewrite(hbk_log *log, hbk_error *error) {
 /* In short tries: each shuts writers out while it waits for readers, and fails at once if a server
  * is making a checkpoint of its own. */
 hbk_status hbk_log_empty_journal(hbk_log *log, hbk_error *error) {
-    const double deadline = steady_seconds() + EMPTYING_PATIENCE;
+    const double deadline = hbk_steady_seconds() + EMPTYING_PATIENCE;
     int code;
     log->patience = EMPTYING_TRY;
     while ((code = checkpoint(log, SQLITE_CHECKPOINT_TRUNCATE)) == SQLITE_BUSY &&
-           steady_seconds() < deadline)
+           hbk_steady_seconds() < deadline)
         usleep((useconds_t)(4 * EMPTYING_TRY * 1e6));
     log->patience = PATIENCE;
     return check(log, code, error);
@@ -278,9 +273,9 @@ static bool is_archived(const hbk_log *log) {
 
 /* SQLite does not wait for the lock that this takes, which a replica that starts too may hold. */
 static hbk_status use_journal(const hbk_log *log, hbk_error *error) {
-    for (const double deadline = steady_seconds() + PATIENCE;; hbk_log_give_way()) {
+    for (const double deadline = hbk_steady_seconds() + PATIENCE;; hbk_log_give_way()) {
         const int code = sqlite3_exec(log->database, "PRAGMA journal_mode = WAL", NULL, NULL, NULL);
-        if (code != SQLITE_BUSY || steady_seconds() > deadline)
+        if (code != SQLITE_BUSY || hbk_steady_seconds() > deadline)
             return check(log, code, error);
     }
 }

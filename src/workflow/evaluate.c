@@ -122,16 +122,3 @@ hbk_status hbk_put_page_curves(const hbk_job *job, const hbk_predictions *predic
     hbk_arena_free(&arena);
     return status;
 }
-
-hbk_status hbk_measure(const hbk_job *job, const hbk_predictions *predictions, const char *name,
-                       double *estimate, hbk_error *error) {
-    hbk_arena arena = {0};
-    const hbk_job own = {job->context, &arena, .seed = job->seed};
-    measurer *work;
-    const hbk_status status = assess(&own, predictions, name, NULL, false, &work, error);
-    *estimate = status == HBK_OK && work->assessment.figure_count
-                    ? work->assessment.figures[0].answer.estimate
-                    : NAN;
-    hbk_arena_free(&arena);
-    return status;
-}

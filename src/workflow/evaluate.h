@@ -29,9 +29,4 @@ HBK_MUST_USE hbk_status hbk_put_page_curves(const hbk_job *job, const hbk_predic
                                             const hbk_interval_options *interval,
                                             const char *caption, hbk_error *error);
 
-/* One metric's estimate; NaN where it does not exist. Touches neither the job's arena nor its
- * result, so a task may call it. */
-HBK_MUST_USE hbk_status hbk_measure(const hbk_job *job, const hbk_predictions *predictions,
-                                    const char *name, double *estimate, hbk_error *error);
-
 #endif

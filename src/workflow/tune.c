@@ -1,6 +1,6 @@
 #include "workflow/tune.h"
 
-#include <time.h>
+#include "base/clock.h"
 
 /* Batches have one size whatever the threads, so that the same trials are dropped. */
 enum {
@@ -17,12 +17,6 @@ typedef struct search {
     double *screened;   /* every trial's loss */
     hbk_trial batch[BATCH];
 } search;
-
-static double seconds_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 size_t hbk_shortlist_best(const hbk_shortlist *shortlist, size_t fold_count) {
     size_t best = 0;
@@ -118,8 +112,8 @@ hbk_status hbk_tune(const hbk_job *job, const hbk_plan *plan, hbk_problem_size s
                     shortlist,
                     shortlist->count};
     HBK_TRY(HBK_NEW_UNSET(job->arena, state.screened, plan->trials, error));
-    const double deadline = seconds_now() + plan->seconds;
-    while (shortlist->tried < plan->trials && seconds_now() < deadline) {
+    const double deadline = hbk_steady_seconds() + plan->seconds;
+    while (shortlist->tried < plan->trials && hbk_steady_seconds() < deadline) {
         hbk_progress_within(job->context, HBK_STEP_OF_PART, "%zu trials done", shortlist->tried);
         HBK_TRY(run_batch(job, &state, HBK_MIN(BATCH, plan->trials - shortlist->tried), error));
     }
