@@ -68,7 +68,7 @@ def say(job: str, counts: str, outcomes: list[bool]) -> None:
 
 
 def main() -> None:
-    seeds, large_seeds = ([int(word) for word in sys.argv[1:]] + [100, 20][len(sys.argv) - 1 :])[:2]
+    seeds, large_seeds = ([int(word) for word in sys.argv[1:]] + [40, 20][len(sys.argv) - 1 :])[:2]
     print("| data | counted | seeds |\n| --- | --- | --- |")
     for name, (label, reading) in PUBLIC.items():
         table = pd.read_csv(PUBLIC_DATA / name, dtype=str, keep_default_na=False, **reading)
