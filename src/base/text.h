@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <strings.h>
 
 /* Bytes that something else owns, with no terminator. */
 typedef struct hbk_text {
@@ -19,6 +20,10 @@ static inline hbk_text hbk_text_of(const char *string) {
 
 static inline bool hbk_text_is(hbk_text text, const char *string) {
     return text.length == strlen(string) && memcmp(text.bytes, string, text.length) == 0;
+}
+
+static inline bool hbk_text_is_any_case(hbk_text text, const char *string) {
+    return text.length == strlen(string) && strncasecmp(text.bytes, string, text.length) == 0;
 }
 
 /* The arguments for "%.*s", cut to a length that suits a message. */

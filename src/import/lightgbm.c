@@ -82,10 +82,6 @@ static bool is_number(hbk_text word, double *number) {
                                   word.bytes + word.length;
 }
 
-static bool is_word(hbk_text word, const char *expected) {
-    return word.length == strlen(expected) && memcmp(word.bytes, expected, word.length) == 0;
-}
-
 static hbk_status read_numbers(reading *in, const char *key, size_t count, double **numbers) {
     hbk_text line = line_after(in->section, key, "=");
     if (count > line.length)
@@ -93,7 +89,7 @@ static hbk_status read_numbers(reading *in, const char *key, size_t count, doubl
     HBK_TRY(HBK_NEW(&in->scratch, *numbers, count, in->error));
     for (size_t i = 0; i < count; i++) {
         const hbk_text word = next_word(&line);
-        if (is_word(word, "inf") || is_word(word, "-inf"))
+        if (hbk_text_is(word, "inf") || hbk_text_is(word, "-inf"))
             (*numbers)[i] = word.length == 3 ? INFINITY : -INFINITY;
         else if (!is_number(word, &(*numbers)[i]))
             return damaged(in, key);
@@ -119,7 +115,7 @@ static hbk_status read_objective(reading *in, size_t outputs) {
     while (line.length) {
         const hbk_text word = next_word(&line);
         const size_t key = strlen("sigmoid:");
-        if (is_word(word, "sqrt"))
+        if (hbk_text_is(word, "sqrt"))
             return HBK_REFUSE(in->error, "a model that was trained with reg_sqrt");
         if (find(word, "sigmoid:") == word.bytes &&
             !is_number((hbk_text){word.bytes + key, word.length - key}, &in->blueprint->link_scale))
@@ -144,7 +140,7 @@ static hbk_status read_features(reading *in) {
         snprintf(unnamed, sizeof unnamed, "Column_%zu", i);
         if (name.length == 0)
             return damaged(in, "feature_names");
-        if (!is_word(name, unnamed) &&
+        if (!hbk_text_is(name, unnamed) &&
             !(in->features[i].name = hbk_arena_text(in->arena, name.bytes, name.length)))
             return HBK_OUT_OF_MEMORY(in->error);
     }
@@ -241,7 +237,7 @@ static hbk_status read_splits(reading *in, size_t splits, const hbk_draft_tree *
 }
 
 static hbk_status read_tree(reading *in, hbk_blueprint_tree *tree) {
-    if (is_word(line_after(in->section, "is_linear", "="), "1"))
+    if (hbk_text_is(line_after(in->section, "is_linear", "="), "1"))
         return HBK_REFUSE(in->error, "leaves that are linear models (linear_tree)");
     size_t leaves;
     double *values, *covers;
@@ -289,7 +285,7 @@ static hbk_status read_trees(reading *in, hbk_text text, size_t outputs, bool av
 
 /* A range in brackets for a number, the codes with colons between for a category, or "none". */
 static hbk_seen_values seen_values(hbk_text info) {
-    hbk_seen_values seen = {.unused = is_word(info, "none"), .whole = true};
+    hbk_seen_values seen = {.unused = hbk_text_is(info, "none"), .whole = true};
     seen.category = !seen.unused && (info.length == 0 || info.bytes[0] != '[');
     for (const char *at = info.bytes, *end = at + info.length; at < end; at++) {
         double value;
@@ -305,7 +301,7 @@ static hbk_seen_values seen_values(hbk_text info) {
 
 static hbk_status read_levels(reading *in, hbk_text header, hbk_text trailer) {
     const hbk_text lists = line_after(trailer, "pandas_categorical", ":");
-    if (lists.length == 0 || is_word(lists, "null"))
+    if (lists.length == 0 || hbk_text_is(lists, "null"))
         return HBK_OK;
     const size_t count = in->blueprint->feature_count;
     hbk_seen_values *seen;
@@ -345,7 +341,7 @@ static hbk_status read_model(reading *in, hbk_text bytes) {
     in->section = header;
 
     const hbk_text version = line_after(header, "version", "=");
-    if (!is_word(version, "v2") && !is_word(version, "v3") && !is_word(version, "v4"))
+    if (!hbk_text_is(version, "v2") && !hbk_text_is(version, "v3") && !hbk_text_is(version, "v4"))
         return HBK_REFUSE(in->error, "a LightGBM model that is not of format v2, v3 or v4");
     size_t outputs;
     HBK_TRY(read_count(in, "num_tree_per_iteration", &outputs));

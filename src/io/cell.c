@@ -6,7 +6,6 @@
 #include "table/source.h"
 
 #include <math.h>
-#include <strings.h>
 
 static const hbk_spelling defaults;
 
@@ -34,13 +33,10 @@ bool hbk_cell_is_missing(const hbk_spelling *spelling, hbk_text cell) {
     return is_usual_marker(hbk_trim(cell)) || hbk_cell_is_declared_missing(spelling, cell);
 }
 
-static bool is_word(hbk_text cell, const char *word) {
-    return cell.length == strlen(word) && strncasecmp(cell.bytes, word, cell.length) == 0;
-}
-
 /* These could be a category's levels, but among numbers or times they can only mean missing. */
 static bool is_no_value(hbk_text cell) {
-    return is_word(cell, "none") || is_word(cell, "null") || is_word(cell, "na");
+    return hbk_text_is_any_case(cell, "none") || hbk_text_is_any_case(cell, "null") ||
+           hbk_text_is_any_case(cell, "na");
 }
 
 /* Removes the first of `words` that `text` starts with, or ends with, and any spaces. */
@@ -130,7 +126,7 @@ static bool read_number(hbk_text cell, char decimal, double *value) {
 }
 
 bool hbk_cell_is_truth(hbk_text cell) {
-    return is_word(cell, "true") || is_word(cell, "false");
+    return hbk_text_is_any_case(cell, "true") || hbk_text_is_any_case(cell, "false");
 }
 
 bool hbk_cell_number(const hbk_spelling *spelling, hbk_text cell, double *value) {
@@ -140,7 +136,7 @@ bool hbk_cell_number(const hbk_spelling *spelling, hbk_text cell, double *value)
     if (is_usual_marker(cell) || hbk_cell_is_declared_missing(spelling, cell) ||
         read_number(cell, spelling->decimal, value))
         return true;
-    *value = hbk_cell_is_truth(cell) ? (double)is_word(cell, "true") : NAN;
+    *value = hbk_cell_is_truth(cell) ? (double)hbk_text_is_any_case(cell, "true") : NAN;
     return !isnan(*value) || is_no_value(cell);
 }
 

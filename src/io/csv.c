@@ -5,7 +5,6 @@
 #include "table/canonical.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 static bool is_padding(const hbk_csv *csv, char byte) {
     return byte == ' ' || (byte == '\t' && csv->separator != '\t');
@@ -174,7 +173,7 @@ static bool is_total(hbk_text cell) {
     cell = hbk_trim(cell);
     cell.length -= cell.length && cell.bytes[cell.length - 1] == ':';
     for (size_t i = 0; i < HBK_COUNT(words); i++)
-        if (cell.length == strlen(words[i]) && strncasecmp(cell.bytes, words[i], cell.length) == 0)
+        if (hbk_text_is_any_case(cell, words[i]))
             return true;
     return false;
 }

@@ -101,9 +101,9 @@ hbk_text hbk_canonical(hbk_text text, hbk_level_buffer *buffer) {
     text = hbk_trim(text);
     if (text.length == 0)
         return text;
-    if (text.length == 4 && (!memcmp(text.bytes, "True", 4) || !memcmp(text.bytes, "TRUE", 4)))
+    if (hbk_text_is(text, "True") || hbk_text_is(text, "TRUE"))
         return hbk_text_of("true");
-    if (text.length == 5 && (!memcmp(text.bytes, "False", 5) || !memcmp(text.bytes, "FALSE", 5)))
+    if (hbk_text_is(text, "False") || hbk_text_is(text, "FALSE"))
         return hbk_text_of("false");
     double number;
     if (read_scientific(text, &number))
